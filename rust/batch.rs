@@ -1,0 +1,78 @@
+//! Many cascades as one disjoint graph, in the arrays that the kernels take.
+
+use crate::cascade::{Cascade, total_size};
+use crate::error::Error;
+use crate::features::{self, WIDTH};
+use crate::pool;
+
+#[derive(Default)]
+pub struct Batch {
+    /// `WIDTH` features for each node.
+    pub features: Vec<f32>,
+    /// Where each cascade's nodes start, and where the last one's end.
+    pub ptr: Vec<i32>,
+    /// The undirected links, as CSR.
+    pub indptr: Vec<i32>,
+    pub indices: Vec<i32>,
+    /// Each node's hashed text, as CSR over `buckets` columns.
+    pub token_ptr: Vec<i32>,
+    pub tokens: Vec<i32>,
+    /// 0 for a candidate, and minus infinity for a node that the record rules out.
+    pub mask: Vec<f32>,
+}
+
+impl Batch {
+    /// `buckets` must be a power of two.
+    pub fn of<C: AsRef<Cascade> + Sync>(cascades: &[C], buckets: u32) -> Result<Self, Error> {
+        if !buckets.is_power_of_two() {
+            return Err(Error::Argument(format!("the number of text buckets must be a power of two, not {buckets}")));
+        }
+        let size = total_size(cascades);
+        let mut features = vec![0.0; size * WIDTH];
+        let mut rest = &mut features[..];
+        let jobs = cascades.iter().map(|cascade| {
+            let rows = rest.split_off_mut(..cascade.as_ref().size() * WIDTH).expect("sizes add up");
+            (cascade.as_ref(), rows)
+        });
+        let described = pool::map(jobs.collect(), size, |(cascade, rows)| {
+            let graph = cascade.graph();
+            let tokens = features::describe(cascade, &graph, rows);
+            (graph, tokens)
+        });
+
+        let links: usize = described.iter().map(|(graph, _)| graph.targets.len()).sum();
+        let words: usize = described.iter().map(|(_, tokens)| tokens.hashes.len()).sum();
+        if size.max(links).max(words) > i32::MAX as usize {
+            return Err(Error::Argument("a batch holds at most 2^31 posts, links and words".into()));
+        }
+        let offsets = |count: usize| {
+            let mut offsets = Vec::with_capacity(count + 1);
+            offsets.push(0);
+            offsets
+        };
+        let mut batch = Self {
+            features,
+            ptr: offsets(cascades.len()),
+            indptr: offsets(size),
+            indices: Vec::with_capacity(links),
+            token_ptr: offsets(size),
+            tokens: Vec::with_capacity(words),
+            mask: vec![f32::NEG_INFINITY; size],
+        };
+        let mut first = 0;
+        for (cascade, (graph, tokens)) in cascades.iter().zip(described) {
+            let (links, mut words) = (batch.indices.len() as u32, batch.tokens.len() as u32);
+            batch.indptr.extend(graph.offsets[1..].iter().map(|&end| (links + end) as i32));
+            batch.indices.extend(graph.targets.iter().map(|&target| (first + target) as i32));
+            batch.token_ptr.extend(tokens.counts.iter().map(|count| {
+                words += count;
+                words as i32
+            }));
+            batch.tokens.extend(tokens.hashes.iter().map(|hash| (hash & (buckets - 1)) as i32));
+            cascade.as_ref().record().candidates.iter().for_each(|&node| batch.mask[(first + node) as usize] = 0.0);
+            first += graph.size() as u32;
+            batch.ptr.push(first as i32);
+        }
+        Ok(batch)
+    }
+}

@@ -1,0 +1,244 @@
+//! Cascades as Python objects. They share the core's data and copy none of it.
+
+use std::sync::Arc;
+
+use numpy::{IntoPyArray, PyArray1, PyArray2, PyArrayMethods, PyReadonlyArray1, PyReadonlyArray2};
+use pyo3::exceptions::PyIndexError;
+use pyo3::prelude::*;
+use pyo3::types::{PyBytes, PySlice, PyTuple};
+
+use super::Error;
+use crate::batch::Batch;
+use crate::cascade::{Cascade, Label, total_size};
+use crate::features::WIDTH;
+use crate::record::Basis;
+use crate::view::{Source, View};
+use crate::{answer, baselines, export, features, pool};
+
+fn known(text: &str) -> Option<&str> {
+    (!text.is_empty()).then_some(text)
+}
+
+#[pyclass(name = "Cascade", module = "rumortrace", frozen)]
+pub struct PyCascade(pub Arc<Cascade>);
+
+#[pymethods]
+impl PyCascade {
+    #[getter]
+    fn name(&self) -> &str {
+        &self.0.meta.name
+    }
+    #[getter]
+    fn event(&self) -> Option<&str> {
+        known(&self.0.meta.event)
+    }
+    #[getter]
+    fn claim(&self) -> Option<&str> {
+        known(&self.0.meta.claim)
+    }
+    #[getter]
+    fn rumor(&self) -> Option<bool> {
+        self.0.meta.rumor
+    }
+    #[getter]
+    fn ids(&self) -> Vec<&str> {
+        self.0.nodes().map(|node| node.id).collect()
+    }
+    #[getter]
+    fn texts(&self) -> Vec<&str> {
+        self.0.nodes().map(|node| node.text).collect()
+    }
+    #[getter]
+    fn label(&self) -> Option<&str> {
+        if let Label::Source(source) = self.0.truth() { Some(self.0.node(source as usize).id) } else { None }
+    }
+    fn __len__(&self) -> usize {
+        self.0.posts()
+    }
+    fn __repr__(&self) -> String {
+        format!("<Cascade {:?} of {} posts>", self.0.meta.name, self.0.posts())
+    }
+    fn records<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        let json = jiter::serde::to_vec(&export::records(&self.0)).expect("strings and numbers serialise");
+        py.import("orjson")?.call_method1("loads", (PyBytes::new(py, &json),))
+    }
+}
+
+#[pyclass(module = "rumortrace", frozen, sequence)]
+pub struct Cascades(pub Vec<Arc<Cascade>>);
+
+impl FromIterator<Cascade> for Cascades {
+    fn from_iter<I: IntoIterator<Item = Cascade>>(cascades: I) -> Self {
+        Self(cascades.into_iter().map(Arc::new).collect())
+    }
+}
+
+impl Cascades {
+    /// Maps every cascade with the GIL released.
+    pub fn map<'a, T: Send>(&'a self, py: Python, work: impl Fn(&'a Cascade) -> T + Sync + Send) -> Vec<T> {
+        py.detach(|| pool::map(self.0.iter().map(|cascade| &**cascade).collect(), total_size(&self.0), work))
+    }
+
+    fn get(&self, index: isize) -> PyResult<Arc<Cascade>> {
+        let index = if index < 0 { index + self.0.len() as isize } else { index };
+        self.0.get(index as usize).cloned().ok_or_else(|| PyIndexError::new_err("cascade index out of range"))
+    }
+}
+
+/// A node's id, its account, and whether it was observed.
+type Named<'a> = (&'a str, Option<&'a str>, bool);
+
+/// A cascade's name and size; its candidates' ids, accounts, probabilities and presence; the reason.
+type Described<'a> = (&'a str, usize, Vec<(&'a str, Option<&'a str>, f64, bool)>, String);
+/// A cascade's name and size, its source, whether that is a root, and the reason.
+type Settled<'a> = (&'a str, usize, Named<'a>, bool, String);
+
+fn named(cascade: &Cascade, index: usize) -> Named<'_> {
+    let node = cascade.node(index);
+    (node.id, known(node.user), node.observed)
+}
+
+#[pymethods]
+impl Cascades {
+    #[new]
+    fn new(items: &Bound<PyAny>) -> PyResult<Self> {
+        let one = |item: &Bound<PyAny>| match item.cast::<PyCascade>() {
+            Ok(cascade) => Ok(cascade.get().0.clone()),
+            Err(_) => Err(Error::new_err(format!(
+                "expected cascades from read() or from_records(), found {}",
+                item.get_type().name()?
+            ))),
+        };
+        match items.try_iter() {
+            Ok(iterator) => iterator.map(|item| one(&item?)).collect::<PyResult<_>>().map(Self),
+            Err(_) => Ok(Self(vec![one(items)?])),
+        }
+    }
+
+    fn __len__(&self) -> usize {
+        self.0.len()
+    }
+
+    fn __repr__(&self) -> String {
+        format!("<{} cascades of {} posts>", self.0.len(), self.0.iter().map(|cascade| cascade.posts()).sum::<usize>())
+    }
+
+    fn __add__(&self, other: &Self) -> Self {
+        Self([&self.0[..], &other.0[..]].concat())
+    }
+
+    fn __getitem__<'py>(&self, index: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
+        let Ok(slice) = index.cast::<PySlice>() else {
+            return Ok(Bound::new(index.py(), PyCascade(self.get(index.extract()?)?))?.into_any());
+        };
+        let range = slice.indices(self.0.len() as isize)?;
+        let part = self.take((0..range.slicelength as isize).map(|step| range.start + step * range.step).collect())?;
+        Ok(Bound::new(index.py(), part)?.into_any())
+    }
+
+    fn take(&self, indices: Vec<isize>) -> PyResult<Self> {
+        indices.into_iter().map(|index| self.get(index)).collect::<PyResult<_>>().map(Self)
+    }
+
+    fn sizes(&self) -> Vec<usize> {
+        self.0.iter().map(|cascade| cascade.size()).collect()
+    }
+
+    fn labels(&self, py: Python) -> Vec<i64> {
+        self.map(py, |cascade| match cascade.truth() {
+            Label::Source(source) => source.into(),
+            Label::Removed => -1,
+            Label::Unstated | Label::Unknown => -2,
+        })
+    }
+
+    #[pyo3(signature = (name, seed=0, *, links=None, direction=None, times=None, posts=None, accounts=None, profiles=None, text=None, mentions=None, source="kept"))]
+    #[expect(clippy::too_many_arguments)]
+    fn view(
+        &self,
+        py: Python,
+        name: &str,
+        seed: u64,
+        links: Option<f32>,
+        direction: Option<f32>,
+        times: Option<f32>,
+        posts: Option<f32>,
+        accounts: Option<bool>,
+        profiles: Option<bool>,
+        text: Option<bool>,
+        mentions: Option<bool>,
+        source: &str,
+    ) -> PyResult<Self> {
+        let base = View::named(name)?;
+        let view = View {
+            links: links.unwrap_or(base.links),
+            direction: direction.unwrap_or(base.direction),
+            times: times.unwrap_or(base.times),
+            posts: posts.unwrap_or(base.posts),
+            accounts: accounts.unwrap_or(base.accounts),
+            profiles: profiles.unwrap_or(base.profiles),
+            text: text.unwrap_or(base.text),
+            mentions: mentions.unwrap_or(base.mentions),
+            source: Source::named(source)?,
+        };
+        Ok(if view == View::FULL {
+            Self(self.0.clone())
+        } else {
+            self.map(py, |cascade| view.apply(cascade, seed)).into_iter().collect()
+        })
+    }
+
+    fn settle(&self, py: Python) -> Vec<Option<Settled<'_>>> {
+        self.map(py, |cascade| {
+            let record = cascade.record();
+            let source = named(cascade, record.candidates[0] as usize);
+            (record.basis != Basis::Inferred).then(|| {
+                (&*cascade.meta.name, cascade.posts(), source, record.basis == Basis::Root, answer::settled(cascade))
+            })
+        })
+    }
+
+    fn batch<'py>(&self, py: Python<'py>, buckets: u32) -> PyResult<Bound<'py, PyTuple>> {
+        let batch = py.detach(|| Batch::of(&self.0, buckets))?;
+        let features = batch.features.into_pyarray(py).reshape([batch.mask.len(), WIDTH])?;
+        let [ptr, indptr, indices, token_ptr, tokens] =
+            [batch.ptr, batch.indptr, batch.indices, batch.token_ptr, batch.tokens].map(|array| array.into_pyarray(py));
+        (features, batch.mask.into_pyarray(py), ptr, indptr, indices, token_ptr, tokens).into_pyobject(py)
+    }
+
+    fn describe(
+        &self,
+        top: PyReadonlyArray2<i32>,
+        probabilities: PyReadonlyArray1<f32>,
+        x: PyReadonlyArray2<f32>,
+        indptr: PyReadonlyArray1<i32>,
+    ) -> PyResult<Vec<Described<'_>>> {
+        let (top, probabilities, x, indptr) =
+            (top.as_array(), probabilities.as_slice()?, x.as_slice()?, indptr.as_slice()?);
+        let mut end = 0;
+        let described = self.0.iter().zip(top.rows()).map(|(cascade, top)| {
+            let (first, best) = (end, top[0] as usize);
+            end += cascade.size();
+            let degree = (indptr[first + best + 1] - indptr[first + best]) as usize;
+            let reason = answer::inferred(cascade, best, degree, &x[(first + best) * WIDTH..][..WIDTH]);
+            let candidates = top.iter().map_while(|&node| usize::try_from(node).ok()).map(|node| {
+                let (id, user, observed) = named(cascade, node);
+                (id, user, (f64::from(probabilities[first + node]) * 1e6).round() / 1e6, observed)
+            });
+            (&*cascade.meta.name, cascade.posts(), candidates.collect(), reason)
+        });
+        Ok(described.collect())
+    }
+
+    fn openings<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyArray2<f32>>> {
+        self.map(py, features::of_first_candidate).concat().into_pyarray(py).reshape([self.0.len(), WIDTH])
+    }
+
+    fn baseline<'py>(&self, py: Python<'py>, name: &str) -> PyResult<Bound<'py, PyArray1<f64>>> {
+        Ok(self.map(py, baselines::named(name)?).concat().into_pyarray(py))
+    }
+
+    fn json_lines<'py>(&self, py: Python<'py>) -> Bound<'py, PyBytes> {
+        PyBytes::new(py, &self.map(py, export::json_lines).concat())
+    }
+}

@@ -1,0 +1,40 @@
+//! The Python module `rumortrace._core`. Each function converts its arguments, releases the
+//! GIL, calls the core and converts the answer. `python/rumortrace/_core.pyi` documents it.
+
+mod cascades;
+mod reader;
+
+use pyo3::create_exception;
+use pyo3::exceptions::PyValueError;
+use pyo3::prelude::*;
+
+use crate::error;
+use crate::features::COLUMNS;
+use crate::simulate::Spread;
+use cascades::Cascades;
+
+create_exception!(rumortrace, Error, PyValueError, "Anything that rumortrace refuses, with the reason.");
+
+impl From<error::Error> for PyErr {
+    fn from(error: error::Error) -> Self {
+        Error::new_err(error.to_string())
+    }
+}
+
+#[pyfunction]
+fn simulate(py: Python, spread: &str, count: usize, posts: usize, accounts: usize, seed: u64) -> PyResult<Cascades> {
+    let spread = Spread::named(spread)?;
+    Ok(py.detach(|| crate::simulate::simulate(spread, count, posts, accounts, seed))?.into_iter().collect())
+}
+
+#[pymodule]
+fn _core(module: &Bound<PyModule>) -> PyResult<()> {
+    module.add("Error", module.py().get_type::<Error>())?;
+    module.add("FEATURES", COLUMNS.to_vec())?;
+    module.add("VIEWS", crate::view::NAMES.to_vec())?;
+    module.add("BASELINES", crate::baselines::NAMES.to_vec())?;
+    module.add_class::<cascades::PyCascade>()?;
+    module.add_class::<Cascades>()?;
+    module.add_class::<reader::PyReader>()?;
+    module.add_function(wrap_pyfunction!(simulate, module)?)
+}

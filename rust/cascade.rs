@@ -1,0 +1,195 @@
+//! A cascade: its posts in a fixed order, its links, and its label kept apart.
+
+use std::sync::OnceLock;
+
+use crate::graph::Csr;
+use crate::post::{Profile, Tie};
+use crate::record::Record;
+use crate::time::Time;
+
+/// What a corpus says about a whole cascade. None of it is evidence.
+#[derive(Clone, Debug, Default)]
+pub struct Meta {
+    pub name: String,
+    pub event: String,
+    pub claim: String,
+    pub rumor: Option<bool>,
+    /// The format gives a profile to the source alone, so views must drop it.
+    pub profile_leaks: bool,
+    /// The format gives text to the source alone, so views must drop it.
+    pub text_leaks: bool,
+    /// Files of this cascade that could not be read.
+    pub damaged: u32,
+}
+
+impl Meta {
+    pub fn merge(&mut self, other: &Self) {
+        for (ours, theirs) in [(&mut self.event, &other.event), (&mut self.claim, &other.claim)] {
+            if theirs > ours {
+                ours.clone_from(theirs);
+            }
+        }
+        self.rumor = self.rumor.max(other.rumor);
+        self.profile_leaks |= other.profile_leaks;
+        self.text_leaks |= other.text_leaks;
+        self.damaged += other.damaged;
+    }
+}
+
+/// The answer to a cascade, for training and scoring.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Label {
+    /// None is stated; a complete record may still give one.
+    #[default]
+    Unstated,
+    Source(u32),
+    /// The source was taken out.
+    Removed,
+    /// Several are stated, or the evidence that would give one is hidden.
+    Unknown,
+}
+
+#[derive(Clone, Debug)]
+struct Stored {
+    start: usize,
+    ends: [u32; 4],
+    time: Option<Time>,
+    observed: bool,
+}
+
+/// A post, or one that is only named by others.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Node<'a> {
+    pub id: &'a str,
+    pub user: &'a str,
+    pub handle: &'a str,
+    pub text: &'a str,
+    pub time: Option<Time>,
+    pub profile: Profile,
+    pub observed: bool,
+}
+
+/// Nodes stand in the order of a fixed hash of their ids. So nothing downstream can see the
+/// order of the input, and a tie that falls to the lower index falls to that hash.
+#[derive(Debug, Default)]
+pub struct Cascade {
+    pub meta: Meta,
+    pub label: Label,
+    /// Parent, child pairs; sorted and distinct.
+    pub parents: Vec<(u32, u32)>,
+    /// Pairs of unknown direction, lower index first; sorted and distinct.
+    pub links: Vec<(u32, u32)>,
+    /// The quotes and web addresses of each post, in node order.
+    pub references: Vec<(u32, Tie, Box<str>)>,
+    text: String,
+    nodes: Vec<Stored>,
+    /// Only as long as it takes to reach the last known profile.
+    profiles: Vec<Profile>,
+    posts: usize,
+    record: OnceLock<Record>,
+}
+
+/// The fixed hash that orders nodes and breaks ties.
+pub fn fixed_hash(text: &str) -> u64 {
+    xxhash_rust::xxh3::xxh3_64(text.as_bytes())
+}
+
+impl Cascade {
+    pub fn new(meta: Meta, nodes: &[Node]) -> Self {
+        let bytes = nodes.iter().map(|n| n.id.len() + n.user.len() + n.handle.len() + n.text.len()).sum();
+        let mut text = String::with_capacity(bytes);
+        let stored = nodes.iter().map(|node| {
+            let start = text.len();
+            let ends = [node.id, node.user, node.handle, node.text].map(|field| {
+                text.push_str(field);
+                (text.len() - start) as u32
+            });
+            Stored { start, ends, time: node.time, observed: node.observed }
+        });
+        let profiled = nodes.iter().rposition(|node| node.profile.is_known()).map_or(0, |last| last + 1);
+        Self {
+            meta,
+            nodes: stored.collect(),
+            text,
+            profiles: nodes[..profiled].iter().map(|node| node.profile).collect(),
+            posts: nodes.iter().filter(|node| node.observed).count(),
+            ..Self::default()
+        }
+    }
+
+    /// Sets the links, in any order and with any repeats.
+    pub fn connect(&mut self, mut parents: Vec<(u32, u32)>, mut links: Vec<(u32, u32)>) {
+        for link in &mut links {
+            *link = (link.0.min(link.1), link.0.max(link.1));
+        }
+        links.retain(|(a, b)| a != b);
+        for pairs in [&mut parents, &mut links] {
+            pairs.sort_unstable();
+            pairs.dedup();
+        }
+        (self.parents, self.links) = (parents, links);
+    }
+
+    /// The number of nodes, absent ones included.
+    pub fn size(&self) -> usize {
+        self.nodes.len()
+    }
+
+    /// The number of observed posts.
+    pub fn posts(&self) -> usize {
+        self.posts
+    }
+
+    pub fn time(&self, index: usize) -> Option<Time> {
+        self.nodes[index].time
+    }
+
+    pub fn observed(&self, index: usize) -> bool {
+        self.nodes[index].observed
+    }
+
+    #[inline]
+    pub fn node(&self, index: usize) -> Node<'_> {
+        let stored = &self.nodes[index];
+        let [id, user, handle, text] = stored.ends.map(|end| stored.start + end as usize);
+        Node {
+            id: &self.text[stored.start..id],
+            user: &self.text[id..user],
+            handle: &self.text[user..handle],
+            text: &self.text[handle..text],
+            time: stored.time,
+            profile: self.profiles.get(index).copied().unwrap_or_default(),
+            observed: stored.observed,
+        }
+    }
+
+    pub fn nodes(&self) -> impl ExactSizeIterator<Item = Node<'_>> {
+        (0..self.size()).map(|index| self.node(index))
+    }
+
+    /// Every recorded link, both ways, without self-loops.
+    pub fn graph(&self) -> Csr {
+        Csr::undirected(self.size(), self.parents.iter().chain(&self.links).copied())
+    }
+
+    /// What the record alone says.
+    pub fn record(&self) -> &Record {
+        self.record.get_or_init(|| Record::of(self))
+    }
+
+    /// The stated label, or else the one that a complete record gives itself.
+    pub fn truth(&self) -> Label {
+        match (self.label, self.label == Label::Unstated && self.meta.damaged == 0) {
+            (_, true) => match self.record().candidates[..] {
+                [only] if self.observed(only as usize) => Label::Source(only),
+                _ => Label::Unknown,
+            },
+            (Label::Unstated, false) => Label::Unknown,
+            (label, false) => label,
+        }
+    }
+}
+
+pub fn total_size<C: AsRef<Cascade>>(cascades: &[C]) -> usize {
+    cascades.iter().map(|cascade| cascade.as_ref().size()).sum()
+}

@@ -1,0 +1,88 @@
+//! JSON parsing with line numbers in its errors.
+
+use std::sync::LazyLock;
+
+use jiter::serde::{Error, JiterDeserializer};
+use jiter::{JiterError, JsonErrorType};
+use memchr::memmem::Finder;
+use serde::Deserialize;
+use serde::de::DeserializeSeed;
+
+use crate::error::Flaw;
+
+/// The most bytes of one JSON document, or of one line.
+pub const LARGEST_DOCUMENT: u64 = 1 << 30;
+
+/// `data` ready to parse, if it is within the limit.
+pub fn document(data: &mut [u8]) -> Result<&[u8], Flaw> {
+    if data.len() as u64 > LARGEST_DOCUMENT {
+        return Err(Flaw::at(0, "larger than the limit of 1 GiB for one document"));
+    }
+    mend_surrogates(data);
+    Ok(data.strip_prefix("\u{feff}".as_bytes()).unwrap_or(data))
+}
+
+pub fn parse<'a, T: Deserialize<'a>>(data: &'a [u8]) -> Result<T, Flaw> {
+    parse_with(data, std::marker::PhantomData)
+}
+
+pub fn parse_with<'a, S: DeserializeSeed<'a>>(data: &'a [u8], seed: S) -> Result<S::Value, Flaw> {
+    let mut parser = JiterDeserializer::new(data).with_allow_inf_nan();
+    let parsed = seed.deserialize(&mut parser).and_then(|value| parser.finish().map(|()| value));
+    parsed.map_err(|error| {
+        let message = match &error {
+            Error::Syntax(syntax) => describe(&syntax.error_type),
+            Error::Message(message) | Error::Data { message, .. } => message.clone(),
+            other => other.to_string(),
+        };
+        Flaw::within(data, error.index().unwrap_or(0), message)
+    })
+}
+
+fn describe(error: &JsonErrorType) -> String {
+    match error {
+        JsonErrorType::InvalidUnicodeCodePoint => "not UTF-8 text; save the file as UTF-8".into(),
+        JsonErrorType::RecursionLimitExceeded => "nested deeper than the limit of 200 levels".into(),
+        _ => format!("not valid JSON: {error}"),
+    }
+}
+
+pub fn flaw(data: &[u8], error: &JiterError) -> Flaw {
+    match &error.error_type {
+        jiter::JiterErrorType::JsonError(syntax) => Flaw::within(data, error.index, describe(syntax)),
+        other => Flaw::within(data, error.index, other),
+    }
+}
+
+/// Rewrites each `\uD83D` that lacks its other half as `\uFFFD`. Platforms that cut a post
+/// in the middle of an emoji leave these, and a strict parser refuses the whole record.
+pub fn mend_surrogates(data: &mut [u8]) {
+    let half = |data: &[u8], at: usize| match data.get(at..at + 6)? {
+        [b'\\', b'u', b'd' | b'D', third, ..] => {
+            char::from(*third).to_digit(16).filter(|&digit| digit >= 8).map(|digit| digit < 12)
+        }
+        _ => None,
+    };
+    static ESCAPE: LazyLock<Finder> = LazyLock::new(|| Finder::new(b"\\u"));
+    let mut from = 0;
+    while let Some(offset) = data.get(from..).and_then(|rest| ESCAPE.find(rest)) {
+        let at = from + offset;
+        from = at + 2;
+        let escaped = data[..at].iter().rev().take_while(|&&byte| byte == b'\\').count() % 2 == 1;
+        match half(data, at).filter(|_| !escaped) {
+            Some(true) if half(data, at + 6) == Some(false) => from = at + 12,
+            Some(_) => data[at + 2..at + 6].copy_from_slice(b"FFFD"),
+            None => {}
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn only_lone_halves_are_replaced() {
+        let mut data = br#""\ud83d\ude00 \ud83d! \ude00 \\ud83d \u00e9""#.to_vec();
+        super::mend_surrogates(&mut data);
+        assert_eq!(super::parse::<String>(&data).unwrap(), "😀 \u{fffd}! \u{fffd} \\ud83d é");
+    }
+}

@@ -1,0 +1,93 @@
+//! Tells a file's format from its path.
+
+use std::path::{Path, PathBuf};
+
+use super::{Sink, fakenewsnet, pheme, twitter15, weibo};
+use crate::error::Flaw;
+
+pub type Parser = fn(&Path, &[u8], &mut Sink) -> Result<(), Flaw>;
+
+#[derive(Clone, Copy)]
+pub enum Layout {
+    /// One file of a research corpus.
+    Corpus(Parser),
+    /// JSON or JSON Lines, whose records tell their own kind.
+    Json,
+    /// A known part of a corpus that holds no posts.
+    Companion,
+    Unknown,
+}
+
+/// The last part of a path. Cheaper than `Path::file_name`, which counts over many small files.
+pub fn name(path: &Path) -> &str {
+    split(path).1
+}
+
+/// A path's folder and its last part.
+pub fn split(path: &Path) -> (&Path, &str) {
+    match path.to_str() {
+        Some(text) => text
+            .rsplit_once(std::path::is_separator)
+            .map_or((Path::new(""), text), |(folder, name)| (Path::new(folder), name)),
+        None => (path.parent().unwrap_or(path), path.file_name().and_then(|name| name.to_str()).unwrap_or("unnamed")),
+    }
+}
+
+/// The folder that holds `path`.
+pub fn folder(path: &Path) -> &Path {
+    split(path).0
+}
+
+pub fn stem(path: &Path) -> &str {
+    let name = name(path);
+    name.rsplit_once('.').map_or(name, |(stem, _)| stem)
+}
+
+/// The number that names a file, also in a copy such as `123 2.json`.
+pub fn number(path: &Path) -> Option<&str> {
+    stem(path).split(' ').next().filter(|id| !id.is_empty() && id.bytes().all(|byte| byte.is_ascii_digit()))
+}
+
+pub fn of(path: &Path) -> Layout {
+    let (parent, file) = split(path);
+    let extension = file.rsplit_once('.').map_or("", |(_, extension)| extension);
+    let is = |wanted: &str| extension.eq_ignore_ascii_case(wanted);
+    let (json, numbered) = (is("json"), number(path).is_some());
+    Layout::Corpus(match (name(parent), file) {
+        ("source-tweets" | "source-tweet" | "reactions", _) if json => pheme::post,
+        ("replies", _) if json && fakenewsnet::is_story(folder(parent)) => fakenewsnet::replies,
+        ("replies", _) if json && numbered => pheme::post,
+        ("tweets", _) if json && numbered => fakenewsnet::tweet,
+        ("retweets", _) if json && numbered => fakenewsnet::retweets,
+        ("original-microblog", _) if json => weibo::original,
+        (reposts, _) if json && reposts.ends_with("-repost") => weibo::reposts,
+        ("tree", _) if is("txt") => twitter15::tree,
+        (_, "structure.json") => pheme::structure,
+        (_, "annotation.json") => pheme::annotation,
+        (thread, "retweets.json") if thread.bytes().all(|byte| byte.is_ascii_digit()) => pheme::retweets,
+        (_, "source_tweets.txt") => twitter15::source_texts,
+        (_, "label.txt") => twitter15::labels,
+        ("user_profiles" | "user_following" | "user_followers" | "user_timeline_tweets" | "likes", _)
+        | (_, "news content.json" | "raw.json" | "images.dat" | "urls.dat" | "who-follows-whom.dat") => {
+            return Layout::Companion;
+        }
+        _ if file.starts_with("README") || file.ends_with("LICENSE") => return Layout::Companion,
+        _ if json || is("jsonl") || is("ndjson") => return Layout::Json,
+        _ if is("txt") && numbered => twitter15::tree,
+        _ => return Layout::Unknown,
+    })
+}
+
+/// What else must be read with `path`, when it is only a part of its cascades.
+pub fn companions(path: &Path, is_folder: bool) -> Vec<PathBuf> {
+    let holder = if is_folder { path } else { folder(path) };
+    let beside = |other: &str| folder(holder).join(other);
+    let twin = |other: &str| if is_folder { beside(other) } else { beside(other).join(name(path)) };
+    match name(holder) {
+        "tree" => vec![beside("source_tweets.txt"), beside("label.txt")],
+        "original-microblog" => vec![twin("rumor-repost"), twin("non-rumor-repost")],
+        reposts if reposts.ends_with("-repost") => vec![twin("original-microblog")],
+        _ if name(path) == "structure.json" => vec![holder.into()],
+        _ => Vec::new(),
+    }
+}

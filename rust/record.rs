@@ -1,0 +1,120 @@
+//! Stage 0: what the recorded links and times settle, before any model.
+
+use petgraph::algo::kosaraju_scc;
+use petgraph::graph::DiGraph;
+
+use crate::cascade::Cascade;
+use crate::graph::{Csr, UNREACHED};
+
+/// What an answer rests on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Basis {
+    /// The links lead back to it.
+    Root,
+    /// It is merely the first seen.
+    Earliest,
+    /// The record leaves several candidates.
+    Inferred,
+}
+
+#[derive(Debug)]
+pub struct Record {
+    /// The nodes that nothing rules out, ascending; never empty.
+    pub candidates: Vec<u32>,
+    pub basis: Basis,
+    /// Parent links that contradict the rest.
+    pub set_aside: Vec<(u32, u32)>,
+    /// Observed posts that descend from a sole candidate.
+    pub descendants: usize,
+    /// Observed posts, besides a sole candidate, that name no parent.
+    pub other_starts: usize,
+}
+
+impl Record {
+    pub fn of(cascade: &Cascade) -> Self {
+        let size = cascade.size();
+        let (kept, set_aside) = consistent_links(cascade);
+        let has_parent = marks(size, kept.iter().map(|&(_, child)| child));
+        let first_end =
+            (0..size).filter(|&i| cascade.observed(i)).filter_map(|i| cascade.time(i)).map(|t| t.until()).min();
+        let later = |node: usize| cascade.time(node).zip(first_end).is_some_and(|(time, end)| time.at > end);
+        let may_be_first = |node: usize| cascade.observed(node) && !later(node);
+
+        // An absent post can be the source only if a post that may be the first hangs from it.
+        let mut precedes_first = vec![false; size];
+        for (a, b) in kept.iter().copied().chain(cascade.links.iter().flat_map(|&(a, b)| [(a, b), (b, a)])) {
+            precedes_first[a as usize] |= may_be_first(b as usize);
+        }
+        let open = |node: usize| !has_parent[node] && !later(node) && (cascade.observed(node) || precedes_first[node]);
+        let select =
+            |keep: &dyn Fn(usize) -> bool| (0..size as u32).filter(|&node| keep(node as usize)).collect::<Vec<_>>();
+
+        let mut candidates = select(&open);
+        let by_rules = !candidates.is_empty();
+        if !by_rules {
+            candidates = select(&|node| may_be_first(node) && (first_end.is_none() || cascade.time(node).is_some()));
+        }
+        let mut record = Self { candidates, basis: Basis::Inferred, set_aside, descendants: 0, other_starts: 0 };
+        if let [source] = record.candidates[..] {
+            let names_parent = marks(size, cascade.parents.iter().filter(|(a, b)| a != b).map(|&(_, child)| child));
+            record.other_starts =
+                select(&|node| cascade.observed(node) && !names_parent[node] && node != source as usize).len();
+            let mut reached = vec![source];
+            Csr::directed(size, kept.iter().copied()).spread(&mut reached, &mut vec![UNREACHED; size]);
+            record.descendants = reached[1..].iter().filter(|&&node| cascade.observed(node as usize)).count();
+            let rooted = by_rules && record.descendants > 0 && record.other_starts == 0;
+            record.basis = if rooted || !cascade.observed(source as usize) { Basis::Root } else { Basis::Earliest };
+        }
+        record
+    }
+
+    /// The parent links that stand.
+    pub fn kept<'a>(&'a self, cascade: &'a Cascade) -> impl Iterator<Item = (u32, u32)> + Clone + 'a {
+        cascade.parents.iter().copied().filter(|link| self.set_aside.binary_search(link).is_err())
+    }
+}
+
+fn marks(size: usize, nodes: impl Iterator<Item = u32>) -> Vec<bool> {
+    let mut marked = vec![false; size];
+    nodes.for_each(|node| marked[node as usize] = true);
+    marked
+}
+
+type Links = Vec<(u32, u32)>;
+
+/// Splits the parent links into those that stand and those set aside: self-loops, a child
+/// earlier than its parent, and the links of a cycle that time does not confirm.
+fn consistent_links(cascade: &Cascade) -> (Links, Links) {
+    let before =
+        |a: u32, b: u32| cascade.time(a as usize).zip(cascade.time(b as usize)).is_some_and(|(a, b)| a.before(b));
+    let (mut kept, mut set_aside): (Links, Links) =
+        cascade.parents.iter().partition(|&&(parent, child)| parent != child && !before(child, parent));
+    if !kept.iter().all(|&(parent, child)| before(parent, child)) && has_cycle(cascade.size(), &kept) {
+        let mut ring = vec![0; cascade.size()];
+        for (number, members) in kosaraju_scc(&DiGraph::<(), ()>::from_edges(&kept)).iter().enumerate() {
+            members.iter().for_each(|node| ring[node.index()] = number);
+        }
+        let unordered = |&mut (a, b): &mut (u32, u32)| ring[a as usize] == ring[b as usize] && !before(a, b);
+        set_aside.extend(kept.extract_if(.., unordered));
+        set_aside.sort_unstable();
+    }
+    (kept, set_aside)
+}
+
+fn has_cycle(size: usize, links: &[(u32, u32)]) -> bool {
+    let children = Csr::directed(size, links.iter().copied());
+    let mut waiting = vec![0u32; size];
+    links.iter().for_each(|&(_, child)| waiting[child as usize] += 1);
+    let mut ready: Vec<_> = (0..size).filter(|&node| waiting[node] == 0).collect();
+    let mut placed = 0;
+    while let Some(node) = ready.pop() {
+        placed += 1;
+        for child in children.neighbours(node) {
+            waiting[child] -= 1;
+            if waiting[child] == 0 {
+                ready.push(child);
+            }
+        }
+    }
+    placed < size
+}

@@ -1,0 +1,139 @@
+//! Posts as readers collect them: compact rows, each marked with the cascade that it belongs to.
+
+use crate::cascade::Meta;
+use crate::post::{Post, Profile, Tie};
+use crate::time::Time;
+
+/// The cascade that a run of rows belongs to. Groups with one scope and name are one cascade.
+#[derive(Clone, Debug, Default)]
+pub struct Group {
+    /// Keeps apart equal names, such as one thread id in two corpora.
+    pub scope: String,
+    /// With an empty name, the rows' links decide their cascades.
+    pub meta: Meta,
+    /// Child and parent ids that count only when both are nodes and the child has no other parent.
+    pub hints: Vec<(String, String)>,
+    /// Text that the format keeps apart, for the source alone.
+    pub source_text: String,
+}
+
+impl Group {
+    pub fn named(scope: impl Into<String>, name: impl Into<String>) -> Self {
+        Self { scope: scope.into(), meta: Meta { name: name.into(), ..Meta::default() }, ..Self::default() }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Row {
+    start: usize,
+    /// Where id, parent, user, handle and text end, counted from `start`.
+    ends: [u32; 5],
+    ties: std::ops::Range<u32>,
+    pub time: Option<Time>,
+    pub profile: Profile,
+    pub is_source: bool,
+    pub group: u32,
+    /// The row's origin, for messages: an index into the list of inputs, and a line.
+    pub file: u32,
+    pub line: u32,
+}
+
+#[derive(Debug, Default)]
+pub struct Table {
+    text: String,
+    ties: Vec<(Tie, std::ops::Range<usize>)>,
+    pub rows: Vec<Row>,
+    pub groups: Vec<Group>,
+    /// The input that new rows come from.
+    pub file: u32,
+}
+
+impl Table {
+    /// Starts a group. Rows pushed from now on belong to it.
+    pub fn open(&mut self, group: Group) -> &mut Group {
+        self.groups.push(group);
+        self.groups.last_mut().expect("just pushed")
+    }
+
+    /// The group of this scope and name: the open one if it matches, else a new one.
+    pub fn enter(&mut self, scope: &str, name: &str) -> &mut Group {
+        if self.groups.last().is_some_and(|open| open.meta.name == name && open.scope == scope) {
+            self.groups.last_mut().expect("just seen")
+        } else {
+            self.open(Group::named(scope, name))
+        }
+    }
+
+    /// Adds a post to the open group.
+    pub fn push(&mut self, post: &Post, line: u64) {
+        let start = self.text.len();
+        let ends = [&post.id, &post.parent, &post.user, &post.handle, &post.text].map(|field| {
+            self.text.push_str(field);
+            (self.text.len() - start) as u32
+        });
+        let first_tie = self.ties.len() as u32;
+        for (kind, target) in &post.ties {
+            self.ties.push((*kind, self.text.len()..self.text.len() + target.len()));
+            self.text.push_str(target);
+        }
+        self.rows.push(Row {
+            start,
+            ends,
+            ties: first_tie..self.ties.len() as u32,
+            time: post.time,
+            profile: post.profile,
+            is_source: post.is_source,
+            group: self.groups.len() as u32 - 1,
+            file: self.file,
+            line: line.min(u32::MAX.into()) as u32,
+        });
+    }
+
+    pub fn entries(&self) -> impl Iterator<Item = Entry<'_>> {
+        self.rows.iter().map(|row| Entry { table: self, row })
+    }
+}
+
+/// A row with the table that holds its strings.
+#[derive(Clone, Copy)]
+pub struct Entry<'a> {
+    table: &'a Table,
+    pub row: &'a Row,
+}
+
+impl<'a> Entry<'a> {
+    fn field(self, index: usize) -> &'a str {
+        let from = if index == 0 { 0 } else { self.row.ends[index - 1] };
+        &self.table.text[self.row.start + from as usize..self.row.start + self.row.ends[index] as usize]
+    }
+    pub fn id(self) -> &'a str {
+        self.field(0)
+    }
+    pub fn parent(self) -> &'a str {
+        self.field(1)
+    }
+    pub fn user(self) -> &'a str {
+        self.field(2)
+    }
+    pub fn handle(self) -> &'a str {
+        self.field(3)
+    }
+    pub fn text(self) -> &'a str {
+        self.field(4)
+    }
+    pub fn group(self) -> &'a Group {
+        &self.table.groups[self.row.group as usize]
+    }
+
+    /// Everything that the post refers to, its first parent included.
+    pub fn ties(self) -> impl Iterator<Item = (Tie, &'a str)> {
+        let first = Some((Tie::Parent, self.parent())).filter(|(_, id)| !id.is_empty());
+        let rest = &self.table.ties[self.row.ties.start as usize..self.row.ties.end as usize];
+        first.into_iter().chain(rest.iter().map(move |(kind, span)| (*kind, &self.table.text[span.clone()])))
+    }
+
+    /// The posts that this one shares a cascade with.
+    pub fn neighbours(self) -> impl Iterator<Item = &'a str> {
+        self.ties().filter(|(kind, _)| matches!(kind, Tie::Parent | Tie::Link)).map(|(_, id)| id)
+    }
+}
