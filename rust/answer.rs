@@ -84,7 +84,7 @@ pub fn inferred(cascade: &Cascade, node: usize, degree: usize, row: &[f32]) -> S
     if leads(F::FollowersStanding) {
         facts.push(format!("its author has the most followers ({})", post.profile.followers));
     }
-    if leads(F::EchoStanding) {
+    if leads(F::TopicalStanding) && row[F::Topical as usize] > 0.0 {
         facts.push("its words recur most in the other posts".into());
     }
     if leads(F::LengthStanding) {

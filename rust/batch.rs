@@ -1,8 +1,10 @@
 //! Many cascades as one disjoint graph, in the arrays that the kernels take.
 
-use crate::cascade::{Cascade, total_size};
+use std::sync::Arc;
+
+use crate::cascade::{Cascade, Prepared, total_size};
 use crate::error::Error;
-use crate::features::{self, WIDTH};
+use crate::features::{self, Tokens, WIDTH};
 use crate::pool;
 
 #[derive(Default)]
@@ -21,6 +23,22 @@ pub struct Batch {
     pub mask: Vec<f32>,
 }
 
+/// Fills `rows`, and returns the rest of the cascade's part.
+fn describe(cascade: &Cascade, rows: &mut [f32]) -> Prepared {
+    let graph = cascade.graph();
+    let Tokens { counts, hashes } = features::describe(cascade, &graph, rows);
+    Prepared { rows: Vec::new(), graph, counts, hashes }
+}
+
+/// The cascade with its features kept, at about 500 bytes a post.
+pub fn prepare(cascade: &Cascade) -> Cascade {
+    let mut rows = vec![0.0; cascade.size() * WIDTH];
+    let part = describe(cascade, &mut rows);
+    let mut cascade = cascade.clone();
+    cascade.prepared = Some(Arc::new(Prepared { rows, ..part }));
+    cascade
+}
+
 impl Batch {
     /// `buckets` must be a power of two.
     pub fn of<C: AsRef<Cascade> + Sync>(cascades: &[C], buckets: u32) -> Result<Self, Error> {
@@ -34,14 +52,16 @@ impl Batch {
             let rows = rest.split_off_mut(..cascade.as_ref().size() * WIDTH).expect("sizes add up");
             (cascade.as_ref(), rows)
         });
-        let described = pool::map(jobs.collect(), size, |(cascade, rows)| {
-            let graph = cascade.graph();
-            let tokens = features::describe(cascade, &graph, rows);
-            (graph, tokens)
+        let described = pool::map(jobs.collect(), size, |(cascade, rows)| match &cascade.prepared {
+            Some(prepared) => {
+                rows.copy_from_slice(&prepared.rows);
+                prepared.clone()
+            }
+            None => Arc::new(describe(cascade, rows)),
         });
 
-        let links: usize = described.iter().map(|(graph, _)| graph.targets.len()).sum();
-        let words: usize = described.iter().map(|(_, tokens)| tokens.hashes.len()).sum();
+        let links: usize = described.iter().map(|part| part.graph.targets.len()).sum();
+        let words: usize = described.iter().map(|part| part.hashes.len()).sum();
         if size.max(links).max(words) > i32::MAX as usize {
             return Err(Error::Argument("a batch holds at most 2^31 posts, links and words".into()));
         }
@@ -60,17 +80,17 @@ impl Batch {
             mask: vec![f32::NEG_INFINITY; size],
         };
         let mut first = 0;
-        for (cascade, (graph, tokens)) in cascades.iter().zip(described) {
+        for (cascade, part) in cascades.iter().zip(described) {
             let (links, mut words) = (batch.indices.len() as u32, batch.tokens.len() as u32);
-            batch.indptr.extend(graph.offsets[1..].iter().map(|&end| (links + end) as i32));
-            batch.indices.extend(graph.targets.iter().map(|&target| (first + target) as i32));
-            batch.token_ptr.extend(tokens.counts.iter().map(|count| {
+            batch.indptr.extend(part.graph.offsets[1..].iter().map(|&end| (links + end) as i32));
+            batch.indices.extend(part.graph.targets.iter().map(|&target| (first + target) as i32));
+            batch.token_ptr.extend(part.counts.iter().map(|count| {
                 words += count;
                 words as i32
             }));
-            batch.tokens.extend(tokens.hashes.iter().map(|hash| (hash & (buckets - 1)) as i32));
+            batch.tokens.extend(part.hashes.iter().map(|hash| (hash & (buckets - 1)) as i32));
             cascade.as_ref().record().candidates.iter().for_each(|&node| batch.mask[(first + node) as usize] = 0.0);
-            first += graph.size() as u32;
+            first += part.graph.size() as u32;
             batch.ptr.push(first as i32);
         }
         Ok(batch)

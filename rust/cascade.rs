@@ -1,6 +1,8 @@
 //! A cascade: its posts in a fixed order, its links, and its label kept apart.
 
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
+
+use serde::{Deserialize, Serialize};
 
 use crate::graph::Csr;
 use crate::post::{Profile, Tie};
@@ -8,7 +10,7 @@ use crate::record::Record;
 use crate::time::Time;
 
 /// What a corpus says about a whole cascade. None of it is evidence.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
 pub struct Meta {
     pub name: String,
     pub event: String,
@@ -37,7 +39,7 @@ impl Meta {
 }
 
 /// The answer to a cascade, for training and scoring.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]
 pub enum Label {
     /// None is stated; a complete record may still give one.
     #[default]
@@ -49,7 +51,17 @@ pub enum Label {
     Unknown,
 }
 
-#[derive(Clone, Debug)]
+/// A cascade's part of a batch.
+#[derive(Debug)]
+pub struct Prepared {
+    pub rows: Vec<f32>,
+    pub graph: Csr,
+    /// How many of `hashes` belong to each node.
+    pub counts: Vec<u32>,
+    pub hashes: Vec<u32>,
+}
+
+#[derive(Clone, Debug, Deserialize, Serialize)]
 struct Stored {
     start: usize,
     ends: [u32; 4],
@@ -71,7 +83,7 @@ pub struct Node<'a> {
 
 /// Nodes stand in the order of a fixed hash of their ids. So nothing downstream can see the
 /// order of the input, and a tie that falls to the lower index falls to that hash.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
 pub struct Cascade {
     pub meta: Meta,
     pub label: Label,
@@ -81,11 +93,17 @@ pub struct Cascade {
     pub links: Vec<(u32, u32)>,
     /// The quotes and web addresses of each post, in node order.
     pub references: Vec<(u32, Tie, Box<str>)>,
+    /// A row for each node, of features that came with the data; usually empty.
+    pub vectors: Vec<f32>,
+    /// Its features, for a cascade that will be batched again and again.
+    #[serde(skip)]
+    pub prepared: Option<Arc<Prepared>>,
     text: String,
     nodes: Vec<Stored>,
     /// Only as long as it takes to reach the last known profile.
     profiles: Vec<Profile>,
     posts: usize,
+    #[serde(skip)]
     record: OnceLock<Record>,
 }
 
@@ -165,6 +183,11 @@ impl Cascade {
 
     pub fn nodes(&self) -> impl ExactSizeIterator<Item = Node<'_>> {
         (0..self.size()).map(|index| self.node(index))
+    }
+
+    pub fn vector(&self, index: usize) -> &[f32] {
+        let width = self.vectors.len() / self.size();
+        &self.vectors[index * width..][..width]
     }
 
     /// Every recorded link, both ways, without self-loops.

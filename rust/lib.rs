@@ -17,6 +17,7 @@ pub mod post;
 pub mod readers;
 pub mod record;
 pub mod simulate;
+pub mod stored;
 pub mod table;
 pub mod text;
 pub mod time;

@@ -2,10 +2,12 @@
 
 use std::borrow::Cow;
 
+use serde::{Deserialize, Serialize};
+
 use crate::time::Time;
 
 /// An account's public counts. NaN is a missing value.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Deserialize, Serialize)]
 pub struct Profile {
     pub followers: f32,
     pub following: f32,
@@ -53,7 +55,7 @@ impl Default for Profile {
 }
 
 /// How a post refers to something else.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
 pub enum Tie {
     /// A post that it replies to or reposts.
     Parent,

@@ -17,7 +17,7 @@ pub enum Basis {
     Inferred,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Record {
     /// The nodes that nothing rules out, ascending; never empty.
     pub candidates: Vec<u32>,

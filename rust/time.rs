@@ -5,19 +5,21 @@ use jiff::civil::DateTime;
 use jiff::fmt::{strtime, temporal::Pieces};
 use jiff::tz::Offset;
 
+use serde::{Deserialize, Serialize};
+
 use crate::error::quote;
 
 pub const SECOND: i64 = 1_000_000;
 
 /// How finely a time was written. A bare date is not midnight: it is anywhere in that day.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
 pub enum Grain {
     Exact,
     Minute,
     Day,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
 pub struct Time {
     /// Microseconds since the epoch.
     pub at: i64,

@@ -147,6 +147,13 @@ impl View {
                 .filter_map(|(node, kind, target)| Some((moved[*node as usize]?, *kind, target.clone())))
                 .collect();
         }
+        if self.text || self.profiles {
+            view.vectors = kept
+                .iter()
+                .flat_map(|&old| cascade.vector(old).iter().map(move |&value| (old, value)))
+                .map(|(old, value)| if shown[old] { value } else { 0.0 })
+                .collect();
+        }
         view.label = source.map_or(truth, |source| moved[source].map_or(Label::Removed, Label::Source));
         view
     }

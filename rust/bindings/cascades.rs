@@ -5,7 +5,7 @@ use std::sync::Arc;
 use numpy::{IntoPyArray, PyArray1, PyArray2, PyArrayMethods, PyReadonlyArray1, PyReadonlyArray2};
 use pyo3::exceptions::PyIndexError;
 use pyo3::prelude::*;
-use pyo3::types::{PyBytes, PySlice, PyTuple};
+use pyo3::types::{PyBytes, PySlice, PyTuple, PyType};
 
 use super::Error;
 use crate::batch::Batch;
@@ -13,7 +13,7 @@ use crate::cascade::{Cascade, Label, total_size};
 use crate::features::WIDTH;
 use crate::record::Basis;
 use crate::view::{Source, View};
-use crate::{answer, baselines, export, features, pool};
+use crate::{answer, baselines, export, features, pool, stored};
 
 fn known(text: &str) -> Option<&str> {
     (!text.is_empty()).then_some(text)
@@ -57,6 +57,9 @@ impl PyCascade {
     }
     fn __repr__(&self) -> String {
         format!("<Cascade {:?} of {} posts>", self.0.meta.name, self.0.posts())
+    }
+    fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<(Bound<'py, PyAny>, (Cascades, usize))> {
+        Ok((py.import("operator")?.getattr("getitem")?, (Cascades(vec![self.0.clone()]), 0)))
     }
     fn records<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
         let json = jiter::serde::to_vec(&export::records(&self.0)).expect("strings and numbers serialise");
@@ -123,6 +126,16 @@ impl Cascades {
         format!("<{} cascades of {} posts>", self.0.len(), self.0.iter().map(|cascade| cascade.posts()).sum::<usize>())
     }
 
+    fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<(Bound<'py, PyAny>, (Bound<'py, PyBytes>,))> {
+        let packed = py.detach(|| stored::pack(&self.0));
+        Ok((py.get_type::<Self>().getattr("unpack")?, (PyBytes::new(py, &packed),)))
+    }
+
+    #[classmethod]
+    fn unpack(_: &Bound<PyType>, packed: &[u8]) -> PyResult<Self> {
+        Ok(Self(stored::unpack("a pickle", packed)?))
+    }
+
     fn __add__(&self, other: &Self) -> Self {
         Self([&self.0[..], &other.0[..]].concat())
     }
@@ -138,6 +151,10 @@ impl Cascades {
 
     fn take(&self, indices: Vec<isize>) -> PyResult<Self> {
         indices.into_iter().map(|index| self.get(index)).collect::<PyResult<_>>().map(Self)
+    }
+
+    fn prepared(&self, py: Python) -> Self {
+        self.map(py, crate::batch::prepare).into_iter().collect()
     }
 
     fn sizes(&self) -> Vec<usize> {
@@ -232,6 +249,28 @@ impl Cascades {
 
     fn openings<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyArray2<f32>>> {
         self.map(py, features::of_first_candidate).concat().into_pyarray(py).reshape([self.0.len(), WIDTH])
+    }
+
+    fn with_vectors(&self, vectors: PyReadonlyArray2<f32>) -> PyResult<Self> {
+        let (mut rest, (rows, width)) = (vectors.as_slice()?, vectors.as_array().dim());
+        if rows != total_size(&self.0) || !rest.iter().all(|value| value.is_finite()) {
+            return Err(Error::new_err("expected one row of finite features for each node"));
+        }
+        let attach = |cascade: &Arc<Cascade>| {
+            let mut cascade = Cascade::clone(cascade);
+            cascade.vectors = rest.split_off(..cascade.size() * width).expect("sizes add up").to_vec();
+            cascade
+        };
+        Ok(self.0.iter().map(attach).collect())
+    }
+
+    fn vectors<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyArray2<f32>>> {
+        let width = self.0.iter().map(|cascade| cascade.vector(0).len()).max().unwrap_or(0);
+        if self.0.iter().any(|cascade| cascade.vector(0).len() != width) {
+            return Err(Error::new_err("these cascades came with features of different widths"));
+        }
+        let parts: Vec<_> = self.0.iter().map(|cascade| &cascade.vectors[..]).collect();
+        parts.concat().into_pyarray(py).reshape([total_size(&self.0), width])
     }
 
     fn baseline<'py>(&self, py: Python<'py>, name: &str) -> PyResult<Bound<'py, PyArray1<f64>>> {

@@ -13,6 +13,10 @@ use crate::features::COLUMNS;
 use crate::simulate::Spread;
 use cascades::Cascades;
 
+/// For the core's own memory only. It reuses pages, where the system's allocator faults them in anew.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 create_exception!(rumortrace, Error, PyValueError, "Anything that rumortrace refuses, with the reason.");
 
 impl From<error::Error> for PyErr {
@@ -30,6 +34,7 @@ fn simulate(py: Python, spread: &str, count: usize, posts: usize, accounts: usiz
 #[pymodule]
 fn _core(module: &Bound<PyModule>) -> PyResult<()> {
     module.add("Error", module.py().get_type::<Error>())?;
+    module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     module.add("FEATURES", COLUMNS.to_vec())?;
     module.add("VIEWS", crate::view::NAMES.to_vec())?;
     module.add("BASELINES", crate::baselines::NAMES.to_vec())?;

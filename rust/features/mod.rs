@@ -38,7 +38,7 @@ features! {
         Hashtags Mentions StartsWithMention StartsCapital Capitals Titles Numbers Questions Exclamations Colons
         Quotes Brackets Signs Unspaced EndsInStop
         Copies EchoedWords Echo EchoStanding EchoOfTop EchoDensity EchoedPhrases PhraseEcho PhraseEchoStanding
-        ShortestCarrier LongestCarrier;
+        ShortestCarrier LongestCarrier Topical TopicalStanding TopicalOfTop TopicalDensity EndsOthers EndsInOther;
 }
 
 pub const WIDTH: usize = COLUMNS.len();

@@ -5,9 +5,9 @@
 use std::borrow::Cow;
 use std::path::Path;
 
-use serde::Deserialize;
+use jiter::Peek;
 
-use super::layout::{self, folder, name};
+use super::layout::{self, folder, name, scope};
 use super::nested::{self, Key};
 use super::tweet::Tweet;
 use super::{Sink, json};
@@ -31,15 +31,15 @@ fn verdict(folder: &Path) -> Option<bool> {
 
 fn enter(path: &Path, sink: &mut Sink) {
     let story = folder(folder(path));
-    sink.table.enter(&folder(story).to_string_lossy(), name(story)).meta.rumor = verdict(folder(story));
+    sink.table.enter(&scope(folder(story)), name(story)).meta.rumor = verdict(folder(story));
 }
 
 /// Adds a tweet, and the tweet that it retweets. A tweet that answers a post outside the story
 /// still starts its own part of the story, so a reply link is only a hint.
-fn add(tweet: Tweet, fallback_parent: &str, table: &mut Table) -> Result<(), String> {
-    let (mut post, embedded) = tweet.split()?;
-    if let Some(original) = embedded.retweeted {
-        add(*original, "", table)?;
+fn add(tweet: Tweet, fallback_parent: &str, table: &mut Table) {
+    let mut post = tweet.post;
+    if let Some(original) = tweet.retweeted {
+        add(*original, "", table);
     } else if !fallback_parent.is_empty() {
         post.parent = fallback_parent.into();
     } else if !post.parent.is_empty() {
@@ -47,31 +47,27 @@ fn add(tweet: Tweet, fallback_parent: &str, table: &mut Table) -> Result<(), Str
         table.groups.last_mut().expect("a group is open").hints.push(hint);
     }
     table.push(&post, 1);
-    Ok(())
 }
 
 /// `tweets/<id>.json`.
 pub fn tweet(path: &Path, data: &[u8], sink: &mut Sink) -> Result<(), Flaw> {
     enter(path, sink);
-    sink.part(|table| add(json::parse(data)?, "", table).map_err(|message| Flaw::at(1, message)))
+    sink.part(|table| Tweet::parse(data).map(|tweet| add(tweet, "", table)))
 }
 
 /// `retweets/<id>.json`. The crawler leaves it empty for a tweet with no retweets.
 pub fn retweets(path: &Path, data: &[u8], sink: &mut Sink) -> Result<(), Flaw> {
-    #[derive(Deserialize)]
-    struct Retweets<'a> {
-        #[serde(borrow)]
-        retweets: Option<Vec<Tweet<'a>>>,
-    }
-    if matches!(data.trim_ascii(), b"" | b"[]") {
+    if data.trim_ascii().is_empty() {
         return Ok(());
     }
     enter(path, sink);
+    let retweeted = layout::number(path).unwrap_or("");
     sink.part(|table| {
-        let mut retweets = json::parse::<Retweets>(data)?.retweets.into_iter().flatten();
-        retweets
-            .try_for_each(|tweet| add(tweet, layout::number(path).unwrap_or(""), table))
-            .map_err(|message| Flaw::at(1, message))
+        let mut retweet = |parser: &mut _| Tweet::next(parser).map(|tweet| add(tweet, retweeted, table));
+        json::pull(data, |parser| match parser.peek()? {
+            Peek::Array => json::items(parser, &mut retweet),
+            _ => json::field(parser, b"retweets", |parser| json::items(parser, &mut retweet)),
+        })
     })
 }
 

@@ -3,12 +3,13 @@
 use std::sync::LazyLock;
 
 use jiter::serde::{Error, JiterDeserializer};
-use jiter::{JiterError, JsonErrorType};
+use jiter::{Jiter, JiterError, JsonErrorType, JsonValue, Peek};
 use memchr::memmem::Finder;
 use serde::Deserialize;
 use serde::de::DeserializeSeed;
 
 use crate::error::Flaw;
+use crate::value::Value;
 
 /// The most bytes of one JSON document, or of one line.
 pub const LARGEST_DOCUMENT: u64 = 1 << 30;
@@ -52,6 +53,86 @@ pub fn flaw(data: &[u8], error: &JiterError) -> Flaw {
         jiter::JiterErrorType::JsonError(syntax) => Flaw::within(data, error.index, describe(syntax)),
         other => Flaw::within(data, error.index, other),
     }
+}
+
+/// Why the pull parser stopped.
+#[derive(Debug, thiserror::Error)]
+pub enum Stop {
+    #[error("{0}")]
+    Syntax(#[from] JiterError),
+    #[error("{0}")]
+    Content(String),
+}
+
+impl From<String> for Stop {
+    fn from(message: String) -> Self {
+        Self::Content(message)
+    }
+}
+
+/// Reads a whole document with the pull parser.
+pub fn pull<'a, T>(data: &'a [u8], read: impl FnOnce(&mut Jiter<'a>) -> Result<T, Stop>) -> Result<T, Flaw> {
+    let mut parser = Jiter::new(data).with_allow_inf_nan();
+    read(&mut parser).and_then(|value| Ok(parser.finish().map(|()| value)?)).map_err(|stop| match stop {
+        Stop::Syntax(error) => flaw(data, &error),
+        Stop::Content(message) => Flaw::within(data, parser.current_index(), message),
+    })
+}
+
+/// Calls `read` for each key of an object, to take or skip its value. Anything but an object has no keys.
+#[inline]
+pub fn fields<'a>(
+    parser: &mut Jiter<'a>,
+    mut read: impl FnMut(&[u8], &mut Jiter<'a>) -> Result<(), Stop>,
+) -> Result<(), Stop> {
+    if parser.peek()? != Peek::Object {
+        return Ok(parser.next_skip()?);
+    }
+    let mut start = parser.current_index();
+    let mut length = parser.next_object_bytes()?.map(<[u8]>::len);
+    while let Some(bytes) = length {
+        // The parser's own slice would keep it borrowed; this one borrows only the data.
+        let passed = parser.slice_to_current(start);
+        let end = passed.iter().rposition(|&byte| byte == b'"').unwrap_or(bytes);
+        read(&passed[end - bytes..end], parser)?;
+        start = parser.current_index();
+        length = parser.next_key_bytes()?.map(<[u8]>::len);
+    }
+    Ok(())
+}
+
+/// Calls `read` for the value of one key, and skips the others.
+pub fn field<'a>(
+    parser: &mut Jiter<'a>,
+    wanted: &[u8],
+    mut read: impl FnMut(&mut Jiter<'a>) -> Result<(), Stop>,
+) -> Result<(), Stop> {
+    fields(parser, |key, parser| if key == wanted { read(parser) } else { Ok(parser.next_skip()?) })
+}
+
+/// Calls `read` for each item of a list. Anything but a list has no items.
+pub fn items<'a>(parser: &mut Jiter<'a>, mut read: impl FnMut(&mut Jiter<'a>) -> Result<(), Stop>) -> Result<(), Stop> {
+    if parser.peek()? != Peek::Array {
+        return Ok(parser.next_skip()?);
+    }
+    let mut more = parser.known_array()?.is_some();
+    while more {
+        read(parser)?;
+        more = parser.array_step()?.is_some();
+    }
+    Ok(())
+}
+
+pub fn scalar<'a>(parser: &mut Jiter<'a>) -> Result<Value<'a>, JiterError> {
+    Ok(match parser.next_value()? {
+        JsonValue::Null => Value::Null,
+        JsonValue::Bool(flag) => Value::Bool(flag),
+        JsonValue::Int(number) => Value::Int(number.into()),
+        JsonValue::BigInt(number) => Value::Text(number.to_string().into()),
+        JsonValue::Float(number) => Value::Float(number),
+        JsonValue::Str(text) => Value::Text(text),
+        JsonValue::Array(_) | JsonValue::Object(_) => Value::Object,
+    })
 }
 
 /// Rewrites each `\uD83D` that lacks its other half as `\uFFFD`. Platforms that cut a post

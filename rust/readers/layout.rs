@@ -1,5 +1,6 @@
 //! Tells a file's format from its path.
 
+use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 
 use super::{Sink, fakenewsnet, pheme, twitter15, weibo};
@@ -26,9 +27,10 @@ pub fn name(path: &Path) -> &str {
 /// A path's folder and its last part.
 pub fn split(path: &Path) -> (&Path, &str) {
     match path.to_str() {
-        Some(text) => text
-            .rsplit_once(std::path::is_separator)
-            .map_or((Path::new(""), text), |(folder, name)| (Path::new(folder), name)),
+        Some(text) => match text.bytes().rposition(|byte| byte == b'/' || (cfg!(windows) && byte == b'\\')) {
+            Some(slash) => (Path::new(&text[..slash]), &text[slash + 1..]),
+            None => (Path::new(""), text),
+        },
         None => (path.parent().unwrap_or(path), path.file_name().and_then(|name| name.to_str()).unwrap_or("unnamed")),
     }
 }
@@ -36,6 +38,11 @@ pub fn split(path: &Path) -> (&Path, &str) {
 /// The folder that holds `path`.
 pub fn folder(path: &Path) -> &Path {
     split(path).0
+}
+
+/// A folder as the scope of the cascades in it.
+pub fn scope(folder: &Path) -> Cow<'_, str> {
+    folder.to_str().map_or_else(|| folder.to_string_lossy(), Cow::from)
 }
 
 pub fn stem(path: &Path) -> &str {

@@ -78,19 +78,27 @@ impl Reader {
                 self.sink.flaw(flaw);
             }
             progress.files.fetch_add(found.files.len() as u64, Relaxed);
-            let first = self.inputs.len();
+            let (first, batch) = (self.inputs.len(), found.files.len().div_ceil(256));
             let before = (self.sink.rows(), self.sink.flaws.len());
-            let read = |mut sink: Sink, (index, path): (usize, &PathBuf)| {
+            let read = |(mut sink, mut buffer): (Sink, Vec<u8>), (index, path): (usize, &PathBuf)| {
                 if !progress.cancelled.load(Relaxed) {
                     sink.begin((first + index) as u32);
                     let job = Job { path, named: !found.is_folder, options: &self.options, progress };
-                    job.read(&mut sink);
+                    job.read(&mut buffer, &mut sink);
                     progress.files_read.fetch_add(1, Relaxed);
                 }
-                sink
+                (sink, buffer)
             };
-            let sinks: Vec<_> =
-                pool::install(|| found.files.par_iter().enumerate().fold(Sink::default, read).collect());
+            let sinks: Vec<_> = pool::install(|| {
+                found
+                    .files
+                    .par_iter()
+                    .enumerate()
+                    .with_min_len(batch)
+                    .fold(Default::default, read)
+                    .map(|(sink, _)| sink)
+                    .collect()
+            });
             sinks.into_iter().for_each(|sink| self.sink.absorb(sink));
             self.inputs.append(&mut found.files);
             if found.is_new && before == (self.sink.rows(), self.sink.flaws.len()) {
@@ -130,17 +138,14 @@ pub struct Job<'a> {
 }
 
 impl Job<'_> {
-    fn read(&self, sink: &mut Sink) {
+    fn read(&self, buffer: &mut Vec<u8>, sink: &mut Sink) {
         let layout = match layout::of(self.path) {
             Layout::Companion => return,
             Layout::Unknown if !self.named => return sink.skip(),
             layout => layout,
         };
-        let mut buffer = std::mem::take(&mut sink.buffer);
-        let outcome = File::open(self.path)
-            .map_err(Flaw::from)
-            .and_then(|mut file| self.parse(layout, &mut file, &mut buffer, sink));
-        sink.buffer = buffer;
+        let outcome =
+            File::open(self.path).map_err(Flaw::from).and_then(|mut file| self.parse(layout, &mut file, buffer, sink));
         if let Err(flaw) = outcome {
             sink.flaw(flaw);
         }

@@ -1,6 +1,6 @@
 //! Reads posts that are nested inside their parents, to any depth, without recursion.
 
-use jiter::{Jiter, JiterError, JsonValue, Peek};
+use jiter::{Jiter, Peek};
 
 use super::json;
 use crate::error::Flaw;
@@ -35,18 +35,6 @@ impl<'a, const N: usize> Node<'a, N> {
     }
 }
 
-fn scalar<'a>(parser: &mut Jiter<'a>, peek: Peek) -> Result<Value<'a>, JiterError> {
-    Ok(match parser.known_value(peek)? {
-        JsonValue::Null => Value::Null,
-        JsonValue::Bool(flag) => Value::Bool(flag),
-        JsonValue::Int(number) => Value::Int(number.into()),
-        JsonValue::BigInt(number) => Value::Text(number.to_string().into()),
-        JsonValue::Float(number) => Value::Float(number),
-        JsonValue::Str(text) => Value::Text(text),
-        JsonValue::Array(_) | JsonValue::Object(_) => Value::Object,
-    })
-}
-
 #[derive(Clone, Copy)]
 enum Open {
     Object(usize),
@@ -71,7 +59,7 @@ pub fn nodes<'a, const N: usize>(
                 let peek = parser.peek()?;
                 let depth = open.len();
                 match (key, peek, holder) {
-                    (Key::Field(field), _, Some(node)) => nodes[node].fields[field] = scalar(&mut parser, peek)?,
+                    (Key::Field(field), _, Some(node)) => nodes[node].fields[field] = json::scalar(&mut parser)?,
                     (Key::Inside, Peek::Object, Some(node)) => open.push(Open::Object(node)),
                     (Key::Children, Peek::Array, _) => open.push(Open::List(holder)),
                     (Key::Child | Key::Children, Peek::Object, _) | (Key::Named, ..) => {

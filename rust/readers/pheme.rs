@@ -4,7 +4,7 @@ use std::path::Path;
 
 use serde::Deserialize;
 
-use super::layout::{folder, name};
+use super::layout::{folder, name, scope};
 use super::nested::{self, Key};
 use super::tweet::Tweet;
 use super::{Sink, json};
@@ -14,7 +14,7 @@ use crate::value::Value;
 
 fn enter<'a>(thread: &Path, sink: &'a mut Sink) -> &'a mut Group {
     let above = folder(thread);
-    let group = sink.table.enter(&above.to_string_lossy(), name(thread));
+    let group = sink.table.enter(&scope(above), name(thread));
     if group.meta.event.is_empty() {
         group.meta.rumor = [("rumours", true), ("non-rumours", false)]
             .iter()
@@ -30,7 +30,7 @@ fn enter<'a>(thread: &Path, sink: &'a mut Sink) -> &'a mut Group {
 pub fn post(path: &Path, data: &[u8], sink: &mut Sink) -> Result<(), Flaw> {
     enter(folder(folder(path)), sink);
     sink.part(|table| {
-        let (mut post, _) = json::parse::<Tweet>(data)?.split().map_err(|message| Flaw::at(1, message))?;
+        let mut post = Tweet::parse(data)?.post;
         post.is_source = name(folder(path)).starts_with("source-");
         table.push(&post, 1);
         Ok(())
@@ -41,8 +41,8 @@ pub fn post(path: &Path, data: &[u8], sink: &mut Sink) -> Result<(), Flaw> {
 pub fn retweets(path: &Path, data: &[u8], sink: &mut Sink) -> Result<(), Flaw> {
     enter(folder(path), sink);
     for (line, number) in data.split(|&byte| byte == b'\n').zip(1..).filter(|(line, _)| !line.trim_ascii().is_empty()) {
-        match json::parse::<Tweet>(line).and_then(|tweet| Ok(tweet.split()?.0)) {
-            Ok(post) => sink.table.push(&post, number),
+        match Tweet::parse(line) {
+            Ok(tweet) => sink.table.push(&tweet.post, number),
             Err(flaw) => sink.flaw(Flaw { line: number, ..flaw }),
         }
     }

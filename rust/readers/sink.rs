@@ -20,8 +20,6 @@ pub struct Sink {
     pub flaws: Vec<(u32, Flaw)>,
     flaw_counts: HashMap<u32, usize>,
     pub skipped: Vec<u32>,
-    /// Reused for one file after another.
-    pub buffer: Vec<u8>,
 }
 
 impl Sink {

@@ -7,7 +7,7 @@ use std::path::Path;
 use foldhash::HashSet;
 
 use super::Sink;
-use super::layout::{folder, stem};
+use super::layout::{folder, scope, stem};
 use crate::error::{Flaw, quote};
 use crate::post::Post;
 use crate::table::{Group, Table};
@@ -26,7 +26,7 @@ fn triple(text: &str) -> Option<[&str; 3]> {
 }
 
 pub fn tree(path: &Path, data: &[u8], sink: &mut Sink) -> Result<(), Flaw> {
-    sink.table.enter(&folder(folder(path)).to_string_lossy(), stem(path)).meta.text_leaks = true;
+    sink.table.enter(&scope(folder(folder(path))), stem(path)).meta.text_leaks = true;
     // One offset for the whole cascade: it dates the cascade and tells nothing about its posts.
     let start = Time::of_tweet(stem(path)).map_or(0, |time| time.at);
     let add = |table: &mut Table, node: [&str; 3], parent: &str, is_source: bool, line: u64| {
@@ -77,10 +77,10 @@ fn notes(
     split: fn(&str) -> Option<(&str, &str)>,
     note: fn(&mut Group, &str),
 ) -> Result<(), Flaw> {
-    let scope = folder(path).to_string_lossy();
+    let corpus = scope(folder(path));
     for (line, number) in lines(data)? {
         match split(line) {
-            Some((id, value)) => note(sink.table.enter(&scope, id), value),
+            Some((id, value)) => note(sink.table.enter(&corpus, id), value),
             None => sink.flaw(Flaw::at(number, format!("expected a tweet id and a value, found {}", quote(line)))),
         }
     }

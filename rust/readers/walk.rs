@@ -67,6 +67,7 @@ pub fn files(root: &Path, seen: &mut Seen) -> Found {
             return found;
         }
     };
+    let any_files = !seen.is_empty();
     let mut take = |path: &PathBuf| {
         !path.parent().is_some_and(|folder| path.is_file() && seen.contains(folder)) && seen.insert(path.clone())
     };
@@ -79,7 +80,7 @@ pub fn files(root: &Path, seen: &mut Seen) -> Found {
         for (folder, listing) in std::mem::take(&mut level).into_iter().zip(listed) {
             match listing {
                 Ok((files, folders)) => {
-                    found.files.extend(files.into_iter().filter(|file| !seen.contains(file)));
+                    found.files.extend(files.into_iter().filter(|file| !any_files || !seen.contains(file)));
                     level.extend(folders.into_iter().filter(|folder| seen.insert(folder.clone())));
                 }
                 Err(error) => found.flaws.push((folder, error.into())),

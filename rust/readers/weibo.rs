@@ -6,7 +6,7 @@ use jiff::civil::DateTime;
 use jiff::tz::Offset;
 use serde::Deserialize;
 
-use super::layout::{folder, name, stem};
+use super::layout::{folder, name, scope, stem};
 use super::nested::{self, Key};
 use super::{Sink, json};
 use crate::error::{Flaw, quote};
@@ -20,7 +20,7 @@ const CHINA: Offset = Offset::constant(8);
 fn enter<'a>(path: &'a Path, sink: &mut Sink) -> Result<(&'a str, &'a str), Flaw> {
     let ids = stem(path).split_once('_').and_then(|(_, ids)| ids.split_once('_'));
     let ids = ids.ok_or(Flaw::at(0, "expected a file named <number>_<post id>_<account id>.json"))?;
-    let meta = &mut sink.table.enter(&folder(folder(path)).to_string_lossy(), stem(path)).meta;
+    let meta = &mut sink.table.enter(&scope(folder(folder(path))), stem(path)).meta;
     meta.profile_leaks = true;
     meta.rumor = name(folder(path)).strip_suffix("-repost").map(|kind| kind == "rumor");
     Ok(ids)

@@ -1,0 +1,37 @@
+//! The core's values as bytes: a format version, a checksum, and the value in postcard's encoding.
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use xxhash_rust::xxh3::xxh3_64;
+
+use crate::error::Error;
+
+const MAGIC: &[u8; 10] = b"rumortrace";
+/// Raise this with any change to a stored type, and keep a way to read the older ones.
+const FORMAT: u16 = 1;
+const HEADER: usize = MAGIC.len() + 2 + 8;
+
+pub fn pack<T: Serialize + ?Sized>(value: &T) -> Vec<u8> {
+    let mut packed = postcard::to_extend(value, vec![0; HEADER]).expect("the core's types serialise");
+    let checksum = xxh3_64(&packed[HEADER..]);
+    packed[..HEADER].copy_from_slice(&[&MAGIC[..], &FORMAT.to_le_bytes(), &checksum.to_le_bytes()].concat());
+    packed
+}
+
+pub fn unpack<T: DeserializeOwned>(origin: &str, packed: &[u8]) -> Result<T, Error> {
+    let refuse = |message: String| Error::Stored { path: origin.into(), message };
+    let parts = packed.strip_prefix(MAGIC).and_then(|rest| rest.split_first_chunk::<2>());
+    let (format, rest) = parts.ok_or_else(|| refuse("not a file that rumortrace wrote".into()))?;
+    let format = u16::from_le_bytes(*format);
+    if format > FORMAT {
+        return Err(refuse(format!(
+            "written in format {format}, and this release reads up to {FORMAT}; upgrade rumortrace"
+        )));
+    }
+    match rest.split_first_chunk::<8>() {
+        Some((checksum, body)) if u64::from_le_bytes(*checksum) == xxh3_64(body) => {
+            postcard::from_bytes(body).map_err(|error| refuse(format!("not of the kind expected here ({error})")))
+        }
+        _ => Err(refuse("damaged or cut short".into())),
+    }
+}
