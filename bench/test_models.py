@@ -1,0 +1,125 @@
+"""The same weights and features in our kernels and in PyG, on blind cascades, with equal threads."""
+
+import functools
+from concurrent.futures import ThreadPoolExecutor
+
+import corpora
+import numpy as np
+import oracle
+import pytest
+import torch
+from sklearn.feature_extraction.text import HashingVectorizer
+from torch_geometric.data import Batch as PygBatch
+from torch_geometric.loader import DataLoader
+from torch_geometric.utils import softmax
+
+import rumortrace as rt
+from rumortrace import kernels, models
+from rumortrace.batch import Batch, spans
+from rumortrace.ranking import CPU_NODES
+from rumortrace.scoring import labelled
+from rumortrace.training import PRESETS
+from rumortrace.training.examples import epochs
+from rumortrace.training.loop import Trainer
+
+FEATURES = models.store.COLUMN_KINDS
+every_corpus = pytest.mark.parametrize("corpus", ["pheme", "weibo"])
+every_architecture = pytest.mark.parametrize("architecture", ["gcn", "sage", "gat"])
+
+
+@functools.cache
+def sample(data, corpus):
+    cascades = labelled(corpora.read(data, corpus))
+    return cascades.take(
+        np.random.default_rng(0).permutation(len(cascades))[: 2048 if corpus == "pheme" else 192]
+    ).view("blind")
+
+
+def ours(model, batch):
+    """A new `Csr` for each call, so that nothing is reused, as in PyG."""
+    graph = kernels.Csr(batch.graph.ptr, batch.graph.indices, None, True)
+    return kernels.segment_softmax(model.score(batch.x, graph), batch.segments)
+
+
+@every_corpus
+@every_architecture
+@pytest.mark.parametrize("entry", ["rumortrace", "PyG"])
+def test_one_graph_a_call(race, data, corpus, architecture, entry):
+    model, cascades = models.create(architecture, FEATURES), sample(data, corpus)
+    group = f"one graph a call, {corpus}, {architecture}"
+    if entry == "rumortrace":
+        race(group, 6, entry, functools.partial(ours, model), [Batch(rt.Cascades(c)) for c in cascades])
+    else:
+        peer = oracle.like(model)
+        with torch.inference_mode():
+            race(
+                group, 6, entry, lambda graph: peer(graph.x, graph.edge_index).softmax(0), rt.to_pyg(cascades, FEATURES)
+            )
+
+
+@every_corpus
+@every_architecture
+@pytest.mark.parametrize("threads", [1, 2])
+@pytest.mark.parametrize("entry", ["rumortrace", "PyG", "PyG, small batches", "torch.compile"])
+def test_batches(race, data, corpus, architecture, threads, entry):
+    model, cascades = models.create(architecture, FEATURES), sample(data, corpus)
+    group = f"batches, {corpus}, {architecture}, {threads} thread"
+    parts = list(spans(cascades.sizes(), 10**9, 64) if entry == "PyG" else spans(cascades.sizes(), CPU_NODES))
+    if entry == "rumortrace":
+        batches = [Batch(cascades[part]) for part in parts]
+        with ThreadPoolExecutor(threads) as workers:
+            race(group, 4, entry, lambda: list(workers.map(functools.partial(ours, model), batches)))
+        return
+    torch.set_num_threads(threads)
+    graphs, peer = rt.to_pyg(cascades, FEATURES), oracle.like(model)
+    batches = [PygBatch.from_data_list(graphs[part]) for part in parts]
+    if entry == "torch.compile":
+        torch.compiler.reset()
+        peer = torch.compile(peer, dynamic=True)
+    with torch.no_grad():
+        race(group, 4, entry, lambda: [softmax(peer(batch.x, batch.edge_index), ptr=batch.ptr) for batch in batches])
+
+
+@every_corpus
+@every_architecture
+@pytest.mark.parametrize("entry", ["rumortrace", "PyG"])
+def test_training_epoch(race, data, corpus, architecture, entry):
+    """The paper's settings. Both sides have their features ready, and shuffle and batch them."""
+    model, cascades, settings = models.create(architecture, FEATURES), sample(data, corpus), PRESETS["paper"]
+    peer = oracle.like(model, settings.dropout).train()
+    optimiser = torch.optim.Adam(
+        peer.parameters(), settings.learning_rate, weight_decay=settings.weight_decay, fused=True
+    )
+    graphs = [graph.to_dict() for graph in rt.to_pyg(cascades, FEATURES)]
+    graphs = [rt.pyg.pyg.data.Data(x=g["x"], edge_index=g["edge_index"], source_idx=g["source_idx"]) for g in graphs]
+
+    def theirs():
+        for batch in DataLoader(graphs, settings.batch_size, shuffle=True):
+            probabilities = softmax(peer(batch.x, batch.edge_index), ptr=batch.ptr)
+            optimiser.zero_grad()
+            (-probabilities[batch.ptr[:-1] + batch.source_idx].log().mean()).backward()
+            optimiser.step()
+
+    run = Trainer(model, settings, epochs(cascades, settings.views)).run_epoch if entry == "rumortrace" else theirs
+    race(f"training epoch, {corpus}, {architecture}", 2, entry, run, rounds=3)
+
+
+@every_corpus
+@pytest.mark.parametrize("entry", ["rumortrace", "sklearn+PyG"])
+def test_rows_to_result(race, data, corpus, entry):
+    vectoriser = HashingVectorizer(n_features=256, analyzer="char_wb", ngram_range=(2, 3), dtype=np.float32)
+    peer, locator = oracle.Scorer("gat", 256).eval(), rt.Locator(threads=1)
+
+    @torch.inference_mode()
+    def theirs(rows):
+        place = {row["id"]: index for index, row in enumerate(rows)}
+        edges = [
+            (index, place[other]) for index, row in enumerate(rows) for other in row.get("links", ()) if other in place
+        ]
+        edge_index = torch.tensor(edges + [edge[::-1] for edge in edges], dtype=torch.long).reshape(-1, 2).T
+        x = torch.from_numpy(vectoriser.transform([row.get("text", "") for row in rows]).toarray())
+        best = peer(x, edge_index).softmax(0).topk(min(5, len(rows)))
+        return [(rows[index]["id"], p) for index, p in zip(best.indices.tolist(), best.values.tolist(), strict=True)]
+
+    run = (lambda rows: locator.locate(rt.from_records(rows))) if entry == "rumortrace" else theirs
+    race(f"rows to result, {corpus}", 4, entry, run, [cascade.records() for cascade in sample(data, corpus)])

@@ -1,0 +1,53 @@
+"""Names the post or account that started a social-media cascade, says how sure it is, and why.
+
+import rumortrace as rt
+
+for result in rt.Locator().locate(rt.read("threads/")):
+    print(result.cascade, result.source, result.reason)
+"""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from ._core import Cascade, Cascades, Error
+from .locator import Locator
+from .reading import Problem, ReadError, from_records, read, simulate
+from .result import Candidate, Result
+
+if TYPE_CHECKING:
+    from .evaluation import evaluate
+    from .pyg import PygDataset, PygModel, from_pyg, to_pyg
+    from .training import train
+
+# These load NumPy, numba or torch, which reading and the record do not need.
+_LAZY = {
+    "evaluate": "evaluation",
+    "train": "training",
+    **dict.fromkeys(["PygDataset", "PygModel", "from_pyg", "to_pyg"], "pyg"),
+}
+
+__all__ = [
+    "Candidate",
+    "Cascade",
+    "Cascades",
+    "Error",
+    "Locator",
+    "Problem",
+    "PygDataset",
+    "PygModel",
+    "ReadError",
+    "Result",
+    "evaluate",
+    "from_pyg",
+    "from_records",
+    "read",
+    "simulate",
+    "to_pyg",
+    "train",
+]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _LAZY:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(importlib.import_module(f".{_LAZY[name]}", __name__), name)

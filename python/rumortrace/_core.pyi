@@ -1,0 +1,99 @@
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any, Literal, final, overload
+
+import numpy as np
+
+#: The kind and the name of each feature column.
+FEATURES: list[tuple[str, str]]
+VIEWS: list[str]
+BASELINES: list[str]
+__version__: str
+
+class Error(ValueError):
+    """Anything that rumortrace refuses, with the reason."""
+
+@final
+class Cascade:
+    """Posts that spread one thing. `len` counts the observed posts."""
+
+    @property
+    def name(self) -> str: ...
+    @property
+    def event(self) -> str | None: ...
+    @property
+    def claim(self) -> str | None: ...
+    @property
+    def rumor(self) -> bool | None: ...
+    @property
+    def ids(self) -> list[str]:
+        """Every node's id, absent posts included, in the order that batches use."""
+    @property
+    def texts(self) -> list[str]: ...
+    @property
+    def label(self) -> str | None:
+        """The stated source, or else the one that a complete record gives."""
+    def records(self) -> list[dict[str, Any]]:
+        """The observed posts as rows of the post table."""
+    def __len__(self) -> int: ...
+
+@final
+class Cascades:
+    """An immutable sequence of cascades. Slices share their data."""
+
+    def __new__(cls, items: Iterable[Cascade] | Cascade) -> Cascades: ...
+    def __len__(self) -> int: ...
+    def __iter__(self) -> Iterator[Cascade]: ...
+    def __add__(self, other: Cascades) -> Cascades: ...
+    @overload
+    def __getitem__(self, index: int) -> Cascade: ...
+    @overload
+    def __getitem__(self, index: slice) -> Cascades: ...
+    def take(self, indices: Sequence[int] | np.ndarray) -> Cascades: ...
+    def view(
+        self,
+        name: str,
+        seed: int = 0,
+        *,
+        links: float | None = None,
+        direction: float | None = None,
+        times: float | None = None,
+        posts: float | None = None,
+        accounts: bool | None = None,
+        profiles: bool | None = None,
+        text: bool | None = None,
+        mentions: bool | None = None,
+        source: Literal["kept", "deleted", "removed"] = "kept",
+    ) -> Cascades:
+        """The cascades with evidence hidden. The keywords override what the named view leaves."""
+    def prepared(self) -> Cascades:
+        """The cascades with their features kept, for batching them many times."""
+    def sizes(self) -> list[int]:
+        """Each cascade's number of nodes."""
+    def labels(self) -> list[int]:
+        """Each source's place among its nodes: -1 if it was removed, -2 if it is not known."""
+    def settle(self) -> list[tuple[str, int, tuple[str, str | None, bool], bool, str] | None]:
+        """Stage 0: name, posts, the source's (id, user, observed), whether it is a root, and why."""
+    def batch(self, buckets: int) -> tuple[np.ndarray, ...]:
+        """Features, candidate mask, ptr, the links' ptr and indices, the tokens' ptr and indices."""
+    def describe(
+        self, top: np.ndarray, probabilities: np.ndarray, x: np.ndarray, indptr: np.ndarray
+    ) -> list[tuple[str, int, list[tuple[str, str | None, float, bool]], str]]:
+        """For a ranked batch: name, posts, each candidate's (id, user, probability, observed), and why."""
+    def openings(self) -> np.ndarray:
+        """The features of each cascade's first candidate."""
+    def with_vectors(self, vectors: np.ndarray) -> Cascades:
+        """The cascades with a row of float32 features for each node, which models read as `given`."""
+    def vectors(self) -> np.ndarray: ...
+    def baseline(self, name: str) -> np.ndarray:
+        """A classical method's score for every node."""
+    def json_lines(self) -> bytes: ...
+
+@final
+class Reader:
+    def __new__(cls, article_as_root: bool = False) -> Reader: ...
+    def add_paths(self, paths: Sequence[Any], report: Callable[[int, int], object] | None) -> None: ...
+    def add_rows(self, rows: Iterable[Any], plain: Callable[[Any], Any]) -> None: ...
+    def finish(self) -> tuple[Cascades, list[tuple[str, int, str]], list[str]]:
+        """The cascades, each problem's (path, line, message), and the files of no known kind."""
+
+def simulate(spread: str, count: int, posts: int, accounts: int, seed: int) -> Cascades: ...

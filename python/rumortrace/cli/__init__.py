@@ -1,0 +1,45 @@
+"""The `rumortrace` command. Each subcommand's module gives `arguments` and `run`.
+
+Modules here import heavy packages inside `run`, so that `--help` and settled runs start at once.
+"""
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+
+from .._core import Error, __version__
+from . import bench, evaluate, locate, simulate, train
+from .console import Console
+
+COMMANDS = [locate, train, evaluate, bench, simulate]
+
+
+def parser() -> argparse.ArgumentParser:
+    root = argparse.ArgumentParser(prog="rumortrace", description="Names the post or account that started a cascade.")
+    root.add_argument("--version", action="version", version=f"rumortrace {__version__}")
+    commands = root.add_subparsers(title="commands", required=True, metavar="COMMAND")
+    for module in COMMANDS:
+        command = commands.add_parser(
+            module.__name__.rpartition(".")[2], help=module.__doc__, description=module.__doc__
+        )
+        module.arguments(command)
+        command.set_defaults(run=module.run)
+    return root
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Exits with 0 for success, 1 if some input could not be read, and 2 if the command could not run."""
+    args, console = parser().parse_args(argv), Console()
+    try:
+        args.run(args, console)
+        sys.stdout.flush()
+    except BrokenPipeError:
+        # The reader has gone, as `head` does. Python would complain again when it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except KeyboardInterrupt:
+        return 130
+    except (Error, OSError, MemoryError) as error:
+        console.say(f"error: {error or 'out of memory'}")
+        return 2
+    return 1 if console.problems else 0

@@ -1,0 +1,44 @@
+"""Name the source of each cascade."""
+
+import argparse
+from typing import Any
+
+from .._core import VIEWS
+from ..result import Result
+from . import options
+from .console import Console
+
+
+def arguments(parser: argparse.ArgumentParser) -> None:
+    options.add_inputs(parser)
+    options.add_json(parser)
+    parser.add_argument("--view", choices=VIEWS, default="full", help="hide part of the evidence first (default: full)")
+    options.add_seed(parser)
+    options.add_locator(parser)
+
+
+def summary(result: Result) -> dict[str, Any]:
+    row = {
+        "cascade": result.cascade,
+        "posts": result.posts,
+        "source": result.source + ("" if result.observed else " (absent)"),
+        "user": result.user,
+        "probability": result.probability,
+        "unseen source": result.source_absent,
+        "stage": result.stage,
+        "basis": result.basis + (", uncertain" if result.uncertain else ""),
+    }
+    if result.candidate_set is not None:
+        row["set size"] = len(result.candidate_set)
+    return row | {"reason": result.reason}
+
+
+def run(args: argparse.Namespace, console: Console) -> None:
+    locator = options.make_locator(args)
+    cascades = options.read_inputs(args, console)
+    with console.progress("ranking", "cascades") as progress:
+        results = locator.locate(cascades, view=args.view, seed=args.seed, progress=progress)
+    if args.json:
+        console.json(map(Result.to_dict, results))
+    else:
+        console.table([summary(result) for result in results])

@@ -1,0 +1,42 @@
+"""Write made-up cascades as a post table."""
+
+import argparse
+import sys
+
+from .._core import VIEWS
+from ..reading import simulate
+from . import options
+from .console import Console
+
+
+def arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("-o", "--out", help="a file to write (default: standard output)")
+    parser.add_argument(
+        "--spread",
+        type=str.lower,
+        choices=["si", "sir", "ic", "lt"],
+        default="ic",
+        help="the model of spread (default: ic)",
+    )
+    parser.add_argument("-n", "--cascades", type=options.whole, default=10, help="how many (default: 10)")
+    parser.add_argument("--posts", type=options.whole, default=50, help="the most in one cascade (default: 50)")
+    parser.add_argument(
+        "--accounts", type=options.whole, help="the size of the network (default: 4 x posts, at least 1000)"
+    )
+    parser.add_argument("--view", choices=VIEWS, default="full", help="hide part of the evidence (default: full)")
+    options.add_seed(parser)
+
+
+def run(args: argparse.Namespace, console: Console) -> None:
+    from ..files import replacing
+
+    lines = (
+        simulate(args.cascades, args.posts, args.spread, args.accounts, args.seed)
+        .view(args.view, args.seed)
+        .json_lines()
+    )
+    if args.out is None:
+        sys.stdout.buffer.write(lines)
+    else:
+        with replacing(args.out) as file:
+            file.write(lines)

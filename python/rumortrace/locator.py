@@ -1,0 +1,163 @@
+"""The stages in order: each cascade stops at the first that can answer it."""
+
+from __future__ import annotations
+
+import functools
+import math
+import os
+from typing import TYPE_CHECKING
+
+from ._core import Cascades, Error
+from .gate import Gate
+from .reading import AnyCascades, Progress, StrPath, as_cascades
+from .result import Candidate, Result
+
+if TYPE_CHECKING:
+    from .models import Model
+    from .ranking import Ranker, Ranking
+
+
+class Locator:
+    """Names the source of each cascade. One locator can serve many threads.
+
+    model: a model file or a trained model; by default the bundled one, loaded when first needed.
+    device: `cpu`, `cuda` or `cuda:N`.
+    top_k, threshold, paper_gate: the gate; see `Gate`.
+    coverage: adds to each ranked result a set of candidates that holds the source this often.
+    threads: for ranking on the CPU; by default one for each core.
+    """
+
+    def __init__(
+        self,
+        model: StrPath | Model | None = None,
+        *,
+        device: str = "cpu",
+        top_k: int = 5,
+        threshold: float = 1.2,
+        paper_gate: bool = False,
+        coverage: float | None = None,
+        threads: int | None = None,
+    ) -> None:
+        if coverage is not None and not 0 < coverage < 1:
+            raise Error(f"the coverage must be between 0 and 1, not {coverage}")
+        self.gate = Gate(top_k, threshold, paper_gate)
+        self.device, self.coverage = str(device), coverage
+        self.threads = max(threads or os.cpu_count() or 1, 1)
+        self._model = model
+        # What the caller named is checked now, not when the first open cascade arrives.
+        if (model is not None or coverage) and not self.model.config.conformal and coverage:
+            raise Error("this model holds no calibration, so it cannot give a coverage; train it with `train`")
+        if self.device != "cpu":
+            self.ranker  # noqa: B018
+
+    @functools.cached_property
+    def model(self) -> Model:
+        from . import models
+
+        return self._model if isinstance(self._model, models.Model) else models.load(self._model)
+
+    @functools.cached_property
+    def ranker(self) -> Ranker:
+        from .ranking import Ranker
+
+        return Ranker(self.model, self.gate, self.device, self.threads)
+
+    def locate(
+        self, cascades: AnyCascades, *, view: str = "full", seed: int = 0, progress: Progress | None = None
+    ) -> list[Result]:
+        """One result for each cascade, in order. `view` hides evidence first; `seed` sets which."""
+        cascades = as_cascades(cascades)
+        if view != "full":
+            cascades = cascades.view(view, seed)
+        results: list[Result] = []
+        unsettled, unproven = [], []
+        for index, settled in enumerate(cascades.settle()):
+            if settled is None:
+                unsettled.append(index)
+                results.append(None)  # type: ignore[arg-type]
+            else:
+                results.append(self._recorded(*settled))
+                if not settled[3]:
+                    unproven.append(index)
+        if unproven:
+            self._doubt(cascades.take(unproven), [results[index] for index in unproven])
+        if unsettled:
+            done = 0
+            for part in self.ranker.each(cascades.take(unsettled), self._ranked):
+                for result in part:
+                    results[unsettled[done]] = result
+                    done += 1
+                if progress:
+                    progress(done, len(unsettled))
+        return results
+
+    def _recorded(
+        self, name: str, posts: int, source: tuple[str, str | None, bool], is_root: bool, reason: str
+    ) -> Result:
+        post, user, observed = source
+        probability = 1.0 if is_root else None
+        candidates = [Candidate(post, user, probability, observed)]
+        result = Result(
+            name,
+            *source,
+            probability,
+            posts,
+            "record",
+            "root" if is_root else "earliest",
+            None,
+            0.0,
+            False,
+            reason,
+            candidates,
+        )
+        if self.coverage:
+            result.candidate_set = [post]
+        return result
+
+    def _doubt(self, cascades: Cascades, results: list[Result]) -> None:
+        """Adds to each `earliest` answer the chance that an unseen post came before it."""
+        logits = self.model.opening(cascades.openings())
+        for result, logit in zip(results, [] if logits is None else logits.tolist(), strict=False):
+            result.source_absent = _probability(logit)
+
+    def _ranked(self, ranking: Ranking) -> list[Result]:
+        batch = ranking.batch
+        described = batch.cascades.describe(ranking.top, ranking.probabilities, batch.x, batch.graph.ptr)
+        scale, offset = self.model.config.absent_fit
+        absent = (
+            [None] * len(described)
+            if ranking.absent is None
+            else [_probability(scale * x + offset) for x in ranking.absent.tolist()]
+        )
+        results = []
+        for (name, posts, top, reason), unseen, entropy, uncertain in zip(
+            described, absent, ranking.entropy.tolist(), ranking.uncertain.tolist(), strict=True
+        ):
+            post, user, probability, observed = top[0]
+            candidates = [Candidate(*candidate) for candidate in top]
+            results.append(
+                Result(
+                    name,
+                    post,
+                    user,
+                    observed,
+                    probability,
+                    posts,
+                    "gnn",
+                    "inferred",
+                    unseen,
+                    round(entropy, 6),
+                    uncertain,
+                    reason,
+                    candidates,
+                )
+            )
+        if self.coverage:
+            mass = self.model.config.conformal[math.ceil(self.coverage * 100 - 1e-9)]
+            for result, members in zip(results, ranking.candidate_sets(mass), strict=True):
+                result.candidate_set = members
+        return results
+
+
+def _probability(logit: float) -> float:
+    return round(0.5 + 0.5 * math.tanh(logit / 2), 6)

@@ -1,0 +1,169 @@
+"""What every model is: settings, named weights, and one forward pass over the kernels."""
+
+from __future__ import annotations
+
+import copy
+import functools
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, field
+from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeAlias
+
+import numpy as np
+
+from .._core import FEATURES, Cascades, Error
+from ..reading import StrPath
+
+if TYPE_CHECKING:
+    from ..batch import Batch
+
+#: A NumPy array when ranking on the CPU; a torch tensor in training and on a GPU.
+Array: TypeAlias = Any
+#: Dropout, which training passes in. It takes the values and a multiple of the configured rate.
+Noise: TypeAlias = Callable[[Array, float], Array]
+
+
+def no_noise(values: Array, strength: float) -> Array:
+    return values
+
+
+class Output(NamedTuple):
+    #: One for each node.
+    scores: Array
+    #: For each cascade, the logit that its source is not among the nodes.
+    absent: Array | None = None
+    #: A loss that the model defines for itself; training then uses it in place of cross-entropy.
+    loss: Array | None = None
+
+
+@dataclass
+class Config:
+    architecture: str
+    width: int
+    layers: int
+    #: The core's feature columns that the model reads, by name.
+    columns: list[str]
+    #: Further inputs: `content`, `bert`, `spacy` or `given`, with their widths.
+    embeddings: dict[str, int] = field(default_factory=dict)
+    #: The pretrained encoder behind `bert` and `spacy`.
+    encoders: dict[str, str] = field(default_factory=dict)
+    #: The number of hash buckets for text.
+    buckets: int = 1
+    #: Scores are divided by this, so that probabilities match how often they come true.
+    temperature: float = 1.0
+    #: Scale and offset of the logit that the source is absent.
+    absent_fit: tuple[float, float] = (1.0, 0.0)
+    #: For coverages of 0 to 100%, the probability mass that a candidate set needs.
+    conformal: list[float] = field(default_factory=list)
+    #: Settings of one architecture alone.
+    options: dict[str, Any] = field(default_factory=dict)
+
+
+class Model:
+    """Subclasses give `shapes` and `forward`. The forward pass serves arrays and tensors alike."""
+
+    #: Whether `forward` also runs on NumPy arrays, so that ranking on the CPU needs no torch.
+    runs_on_arrays = True
+
+    def __init__(self, config: Config, weights: dict[str, Array]) -> None:
+        self.config, self.weights = config, weights
+        known = {name: index for index, (_, name) in enumerate(FEATURES)}
+        if missing := [name for name in config.columns if name not in known]:
+            raise Error(f"this model reads features that this release lacks ({missing[0]}); upgrade rumortrace")
+        places = [known[name] for name in config.columns]
+        self._places = None if places == list(range(len(FEATURES))) else np.array(places, np.intp)
+        #: None while the weights are arrays.
+        self.device: Any = None
+
+    @staticmethod
+    def adapt(config: Config) -> Config:
+        """A new model's settings, as this architecture needs them."""
+        return config
+
+    def shapes(self) -> dict[str, tuple[int, ...]]:
+        raise NotImplementedError
+
+    def forward(self, batch: Batch, noise: Noise = no_noise) -> Output:
+        raise NotImplementedError
+
+    def initial(self, name: str, shape: tuple[int, ...], random: np.random.Generator) -> np.ndarray:
+        """Glorot's uniform values for a matrix, and zeros for a bias."""
+        return random.uniform(-1, 1, shape) * np.sqrt(6 / sum(shape)) if len(shape) > 1 else np.zeros(shape)
+
+    def opening(self, rows: np.ndarray) -> Array | None:
+        """From the features of each cascade's earliest post, the logit that an unseen post came first."""
+        return None
+
+    def parameters(self) -> dict[str, Array]:
+        """The weights that training moves."""
+        return self.weights
+
+    def batch(self, cascades: Cascades) -> Batch:
+        return _batch_class()(cascades, self.config.buckets)
+
+    def columns(self, x: np.ndarray) -> np.ndarray:
+        return x if self._places is None else x.take(self._places, 1)
+
+    @property
+    def input_width(self) -> int:
+        return len(self.config.columns) + sum(self.config.embeddings.values())
+
+    def inputs(self, batch: Batch) -> Array:
+        """A row for each node: the model's columns, then its embeddings."""
+        x = self.columns(batch.x)
+        if self.config.embeddings:
+            from .embeddings import embed
+
+            x = np.concatenate([x, *(embed(kind, batch, self.config) for kind in self.config.embeddings)], 1)
+        return self.put(x)
+
+    def put(self, array: np.ndarray) -> Array:
+        """`array` where the weights are."""
+        if self.device is None:
+            return array
+        from ..kernels.autograd import upload
+
+        return upload(array, self.device)
+
+    def to(self, device: str | None) -> Self:
+        """A copy whose weights are tensors on `device`, or arrays for None."""
+        moved = copy.copy(self)
+        moved.config = copy.deepcopy(self.config)
+        moved.weights = {name: host(values).copy() for name, values in self.weights.items()}
+        moved.device = device and torch_device(device)
+        moved.weights = {name: moved.put(values) for name, values in moved.weights.items()}
+        return moved
+
+    def save(self, path: StrPath) -> None:
+        """Writes one safetensors file, atomically."""
+        from .store import write
+
+        write(path, "model", asdict(self.config), {name: self.stored(name) for name in self.weights})
+
+    def stored(self, name: str) -> np.ndarray:
+        return host(self.weights[name])
+
+
+@functools.cache
+def _batch_class() -> type[Batch]:
+    """Imported late, with numba: a model's `opening` needs neither."""
+    from ..batch import Batch
+
+    return Batch
+
+
+def host(values: Array) -> np.ndarray:
+    return values if isinstance(values, np.ndarray) else values.detach().cpu().numpy()
+
+
+def torch_device(name: str) -> Any:
+    import torch
+
+    try:
+        device = torch.device(name)
+    except RuntimeError:
+        device = None
+    if device is None or device.type not in ("cpu", "cuda"):
+        raise Error(f"unknown device {name!r}: expected cpu, cuda or cuda:N")
+    if device.type == "cuda" and (device.index or 0) >= torch.cuda.device_count():
+        raise Error(f"device {name!r} was asked for, but torch finds {torch.cuda.device_count()} CUDA devices")
+    return device

@@ -1,0 +1,119 @@
+"""A vector for each post: hashed counts of its words, BERT, spaCy, or one that came with the data."""
+
+import contextlib
+import functools
+import hashlib
+import os
+import sqlite3
+import threading
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from .._core import Error
+from ..batch import Batch
+from ..extras import require
+from ..files import cache_folder
+from .base import Config
+
+#: The encoders of new models; a stored model names its own. `RUMORTRACE_BERT` and `RUMORTRACE_SPACY` choose others.
+ENCODERS = {"bert": "google-bert/bert-base-uncased", "spacy": "en_core_web_lg"}
+Encode = Callable[[list[str]], np.ndarray]
+
+
+def default_encoder(kind: str) -> str:
+    return os.environ.get(f"RUMORTRACE_{kind.upper()}") or ENCODERS[kind]
+
+
+def embed(kind: str, batch: Batch, config: Config) -> np.ndarray:
+    width = config.embeddings[kind]
+    if kind == "content":
+        tokens = batch.tokens
+        rows = np.repeat(np.arange(tokens.count) * width, np.diff(tokens.ptr))
+        counts = np.bincount(rows + tokens.indices, tokens.weights("root"), tokens.count * width)
+        return counts.astype(np.float32).reshape(tokens.count, width)
+    if kind == "given":
+        given = batch.cascades.vectors()
+        if given.shape[1] not in (0, width):
+            raise Error(f"this model reads {width} given features, and these cascades have {given.shape[1]}")
+        return given if given.shape[1] else np.zeros((len(given), width), np.float32)
+    return encoder(kind, config.encoders[kind])([text for cascade in batch.cascades for text in cascade.texts], width)
+
+
+def _bert(name: str) -> Encode:
+    import torch
+
+    transformers = require("transformers", "bert")
+    tokenizer, model = (
+        transformers.AutoTokenizer.from_pretrained(name),
+        transformers.AutoModel.from_pretrained(name).eval(),
+    )
+    device = "cuda" if torch.cuda.is_available() else "cpu"
+    model.to(device)
+
+    @torch.no_grad()
+    def encode(texts: list[str]) -> np.ndarray:
+        inputs = tokenizer(
+            texts, padding=True, truncation=True, max_length=128, return_tensors="pt", split_special_tokens=True
+        ).to(device)
+        states, real = model(**inputs).last_hidden_state, inputs["attention_mask"][..., None]
+        return ((states * real).sum(1) / real.sum(1)).float().cpu().numpy()
+
+    return encode
+
+
+def _spacy(name: str) -> Encode:
+    try:
+        pipeline = require("spacy", "spacy").load(name)
+    except OSError as error:
+        raise Error(f"spaCy has no pipeline {name!r}; run: python -m spacy download {name}") from error
+    return lambda texts: np.stack([document.vector for document in pipeline.pipe(texts)])
+
+
+class Encoder:
+    """Encodes each distinct text once. The cache on disk holds hashes and vectors, and no text."""
+
+    def __init__(self, kind: str, name: str) -> None:
+        self.kind, self.name = kind, name
+        self.path = cache_folder() / f"{kind}-{hashlib.sha256(name.encode()).hexdigest()[:16]}.sqlite"
+        self.lock = threading.Lock()
+
+    @functools.cached_property
+    def encode(self) -> Encode:
+        return {"bert": _bert, "spacy": _spacy}[self.kind](self.name)
+
+    @functools.cached_property
+    def width(self) -> int:
+        return len(self._vectors(["width"])["width"])
+
+    def _vectors(self, texts: Sequence[str]) -> dict[str, np.ndarray]:
+        keys = {text: hashlib.blake2b(text.encode(), digest_size=16).digest() for text in texts if text}
+        self.path.parent.mkdir(parents=True, exist_ok=True)
+        with self.lock, contextlib.closing(sqlite3.connect(self.path, timeout=60)) as cache:
+            cache.execute("create table if not exists vectors (key blob primary key, vector blob)")
+            rows = (
+                (text, cache.execute("select vector from vectors where key = ?", (key,)).fetchone())
+                for text, key in keys.items()
+            )
+            found = {text: np.frombuffer(row[0], "<f2") for text, row in rows if row}
+            missing = sorted(keys.keys() - found.keys(), key=lambda text: (len(text), text))
+            for start in range(0, len(missing), 64):
+                part = missing[start : start + 64]
+                found.update(zip(part, self.encode(part).astype("<f2"), strict=True))
+                with cache:
+                    cache.executemany(
+                        "insert or replace into vectors values (?, ?)",
+                        [(keys[text], found[text].tobytes()) for text in part],
+                    )
+        return found
+
+    def __call__(self, texts: Sequence[str], width: int) -> np.ndarray:
+        """A row for each text; zeros for an empty one."""
+        found, rows = self._vectors(texts), np.zeros((len(texts), width), np.float32)
+        for row, text in zip(rows, texts, strict=True):
+            if text:
+                row[:] = found[text]
+        return rows
+
+
+encoder = functools.cache(Encoder)

@@ -1,0 +1,52 @@
+"""A model's scores for labelled cascades, as flat arrays."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ._core import Cascades, Error
+from .metrics import Ranks
+from .ranking import Ranker, Ranking
+
+
+def labelled(cascades: Cascades) -> Cascades:
+    """The cascades that can be learned from and scored: those with several posts and one known source."""
+    kept = [
+        i
+        for i, (cascade, label) in enumerate(zip(cascades, cascades.labels(), strict=True))
+        if label > -2 and len(cascade) > 1
+    ]
+    if not kept:
+        raise Error(
+            f"none of the {len(cascades)} cascades has several posts and a known source; "
+            "mark one post of each with is_source, or give complete cascades, with parents or times"
+        )
+    return cascades.take(kept)
+
+
+@dataclass
+class Scored:
+    ptr: np.ndarray
+    #: Each source's place in its cascade, or -1 where it was removed.
+    labels: np.ndarray
+    scores: np.ndarray
+    probabilities: np.ndarray
+    top: np.ndarray
+    entropy: np.ndarray
+    uncertain: np.ndarray
+    #: Logits before calibration, if the model gives any.
+    absent: np.ndarray | None
+
+    @classmethod
+    def of(cls, ranker: Ranker, cascades: Cascades) -> "Scored":
+        def arrays(r: Ranking) -> tuple[np.ndarray | None, ...]:
+            return r.scores, r.probabilities, r.top, r.entropy, r.uncertain, r.absent
+
+        columns = zip(*ranker.each(cascades, arrays), strict=True)
+        joined = [None if parts[0] is None else np.concatenate(parts) for parts in columns]
+        return cls(np.cumsum([0, *cascades.sizes()]), np.array(cascades.labels()), *joined)  # type: ignore[arg-type]
+
+    def ranks(self, scores: np.ndarray | None = None) -> Ranks:
+        """For the cascades whose source is present, by the model's scores or by others."""
+        ranks = Ranks.of(self.scores if scores is None else scores, self.ptr, np.maximum(self.labels, 0))
+        return Ranks(*(part[self.labels >= 0] for part in ranks))

@@ -1,0 +1,162 @@
+"""The optimisation: epochs, early stopping on validation MRR, and a checkpoint to resume from."""
+
+import math
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from torch.nn.functional import binary_cross_entropy_with_logits
+
+from .._core import Cascades, Error
+from ..batch import Batch, spans
+from ..kernels import dropout, segment_cross_entropy
+from ..models import Model, store
+from ..models.base import Noise, host
+from ..ranking import Ranker
+from ..scoring import Scored
+from .settings import Settings
+
+#: A step holds at most this many nodes, unless one cascade alone has more.
+STEP_NODES = 60_000
+
+
+class Epoch(NamedTuple):
+    number: int
+    loss: float
+    validation_mrr: float
+    seconds: float
+
+    def __str__(self) -> str:
+        return (
+            f"epoch {self.number}: loss {self.loss:.4f}, validation MRR {self.validation_mrr:.4f}, {self.seconds:.1f} s"
+        )
+
+
+def loss_of(model: Model, batch: Batch, noise: Noise) -> torch.Tensor:
+    """Cross-entropy over each cascade's candidates, plus that of the source being absent."""
+    output = model.forward(batch, noise)
+    if output.loss is not None:
+        return output.loss
+    labels, starts = np.array(batch.cascades.labels()), batch.segments.ptr[:-1]
+    # A label that the record itself rules out teaches nothing.
+    targets = np.where(batch.mask[starts + np.maximum(labels, 0)] == 0, labels, -1)
+    loss = segment_cross_entropy(output.scores + model.put(batch.mask), batch.segments, targets).sum()
+    if output.absent is not None:
+        removed = model.put((labels < 0).astype(np.float32))
+        loss = loss + binary_cross_entropy_with_logits(output.absent, removed, reduction="sum")
+        earliest = np.flatnonzero([bool(settled) and not settled[3] for settled in batch.cascades.settle()])
+        first = np.flatnonzero(batch.mask == 0)
+        opening = model.opening(batch.x[first[np.searchsorted(first, starts[earliest])]])
+        loss = loss + binary_cross_entropy_with_logits(opening, removed[model.put(earliest)], reduction="sum")
+    return loss / len(labels)
+
+
+class Trainer:
+    """One run's state. `examples` gives an epoch's examples from that epoch's own random source."""
+
+    def __init__(self, model: Model, settings: Settings, examples: Callable[[np.random.Generator], Cascades]) -> None:
+        self.model, self.settings, self.examples = model.to(settings.device), settings, examples
+        self.parameters = {name: values.requires_grad_() for name, values in self.model.parameters().items()}
+        optimiser = torch.optim.AdamW if settings.anneal else torch.optim.Adam
+        self.optimiser = optimiser(
+            self.parameters.values(), settings.learning_rate, weight_decay=settings.weight_decay, fused=True
+        )
+        self.epoch, self.best_epoch, self.best_mrr = 0, 0, -1.0
+        self.best = self.snapshot()
+
+    def snapshot(self) -> dict[str, np.ndarray]:
+        return {name: host(values).copy() for name, values in self.model.weights.items()}
+
+    def restore(self, weights: dict[str, np.ndarray]) -> None:
+        with torch.no_grad():
+            for name, values in self.model.weights.items():
+                values.copy_(torch.from_numpy(weights[name]))
+
+    def run_epoch(self) -> float:
+        settings = self.settings
+        random = np.random.default_rng([settings.seed, self.epoch])
+
+        def noise(values: torch.Tensor, strength: float) -> torch.Tensor:
+            return dropout(values, settings.dropout * strength, int(random.integers(2**31)))
+
+        examples = self.examples(random)
+        examples = examples.take(random.permutation(len(examples)))
+        steps = list(spans(examples.sizes(), STEP_NODES, settings.batch_size))
+        total = torch.zeros((), device=self.model.device)
+        for step, span in enumerate(steps):
+            if settings.anneal:
+                done = (self.epoch + (step + 1) / len(steps)) / settings.epochs
+                self.optimiser.param_groups[0]["lr"] = settings.learning_rate * min(done / 0.03, 1.01 - done)
+            loss = loss_of(self.model, self.model.batch(examples[span]), noise)
+            self.optimiser.zero_grad()
+            loss.backward()
+            if settings.anneal:
+                torch.nn.utils.clip_grad_norm_(self.parameters.values(), 1.0, foreach=True)
+            self.optimiser.step()
+            total += loss.detach()
+        self.epoch += 1
+        return total.item() / len(steps)
+
+    def fit(
+        self, validation: Cascades, report: Callable[[Epoch], object] | None, checkpoint: "Checkpoint | None"
+    ) -> Model:
+        """Trains until the end or an early stop, and returns the best epoch's model."""
+
+        def validate() -> float:
+            ranker = Ranker(self.model, device=self.settings.device, threads=torch.get_num_threads())
+            mrr = float(Scored.of(ranker, validation).ranks().reciprocal().mean())
+            if mrr >= self.best_mrr:
+                self.best_epoch = self.epoch if mrr > self.best_mrr else self.best_epoch
+                self.best, self.best_mrr = self.snapshot(), mrr
+            return mrr
+
+        if not (checkpoint and checkpoint.resume(self)):
+            validate()
+        while self.epoch < self.settings.epochs and self.epoch - self.best_epoch < self.settings.patience:
+            start = time.perf_counter()
+            loss = self.run_epoch()
+            if not math.isfinite(loss):
+                raise Error("training diverged; lower the learning rate")
+            mrr = validate()
+            if checkpoint:
+                checkpoint.write(self)
+            if report:
+                report(Epoch(self.epoch, loss, mrr, time.perf_counter() - start))
+        self.restore(self.best)
+        return self.model.to(None if self.model.runs_on_arrays else "cpu")
+
+
+class Checkpoint(NamedTuple):
+    path: Path
+    #: Of the settings and the data. A checkpoint of another run is not resumed.
+    fingerprint: str
+
+    def write(self, trainer: Trainer) -> None:
+        arrays = {f"best/{name}": values for name, values in trainer.best.items()}
+        arrays |= {f"last/{name}": values for name, values in trainer.snapshot().items()}
+        for index, state in trainer.optimiser.state_dict()["state"].items():
+            arrays |= {f"optimiser/{index}/{name}": host(values) for name, values in state.items()}
+        progress = [trainer.epoch, trainer.best_epoch, trainer.best_mrr]
+        store.write(self.path, "checkpoint", {"fingerprint": self.fingerprint, "progress": progress}, arrays)
+
+    def resume(self, trainer: Trainer) -> bool:
+        if not self.path.exists():
+            return False
+        header, arrays = store.read(self.path, "checkpoint")
+        if header["fingerprint"] != self.fingerprint:
+            raise Error(f"{self.path} belongs to a run with other data or settings; delete it, or write elsewhere")
+        trainer.epoch, trainer.best_epoch, trainer.best_mrr = header["progress"]
+        trainer.best = {name: arrays[f"best/{name}"] for name in trainer.best}
+        trainer.restore({name: arrays[f"last/{name}"] for name in trainer.best})
+        state: dict[int, Any] = {}
+        for key, values in arrays.items():
+            if key.startswith("optimiser/"):
+                _, index, name = key.split("/")
+                state.setdefault(int(index), {})[name] = torch.from_numpy(
+                    values.reshape(()) if name == "step" else values
+                )
+        trainer.optimiser.load_state_dict(trainer.optimiser.state_dict() | {"state": state})
+        return True
