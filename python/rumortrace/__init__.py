@@ -16,17 +16,20 @@ from .result import Candidate, Result
 
 if TYPE_CHECKING:
     from .evaluation import evaluate
+    from .llm import LLM
     from .pyg import PygDataset, PygModel, from_pyg, to_pyg
     from .training import train
 
 # These load NumPy, numba or torch, which reading and the record do not need.
 _LAZY = {
     "evaluate": "evaluation",
+    "LLM": "llm",
     "train": "training",
     **dict.fromkeys(["PygDataset", "PygModel", "from_pyg", "to_pyg"], "pyg"),
 }
 
 __all__ = [
+    "LLM",
     "Candidate",
     "Cascade",
     "Cascades",

@@ -13,6 +13,7 @@ from .reading import AnyCascades, Progress, StrPath, as_cascades
 from .result import Candidate, Result
 
 if TYPE_CHECKING:
+    from .llm import LLM
     from .models import Model
     from .ranking import Ranker, Ranking
 
@@ -21,8 +22,9 @@ class Locator:
     """Names the source of each cascade. One locator can serve many threads.
 
     model: a model file or a trained model; by default the bundled one, loaded when first needed.
+    llm: a GGUF file, a hub name or an `LLM`, for the cascades that the gate finds uncertain.
     device: `cpu`, `cuda` or `cuda:N`.
-    top_k, threshold, paper_gate: the gate; see `Gate`.
+    top_k, threshold, paper_gate, budget: the gate; see `Gate`.
     coverage: adds to each ranked result a set of candidates that holds the source this often.
     threads: for ranking on the CPU; by default one for each core.
     """
@@ -30,25 +32,37 @@ class Locator:
     def __init__(
         self,
         model: StrPath | Model | None = None,
+        llm: StrPath | LLM | None = None,
         *,
         device: str = "cpu",
         top_k: int = 5,
         threshold: float = 1.2,
         paper_gate: bool = False,
+        budget: float | None = None,
         coverage: float | None = None,
         threads: int | None = None,
     ) -> None:
         if coverage is not None and not 0 < coverage < 1:
             raise Error(f"the coverage must be between 0 and 1, not {coverage}")
-        self.gate = Gate(top_k, threshold, paper_gate)
+        self.gate = Gate(top_k, threshold, paper_gate, budget)
         self.device, self.coverage = str(device), coverage
         self.threads = max(threads or os.cpu_count() or 1, 1)
         self._model = model
+        if isinstance(llm, str | os.PathLike):
+            from .llm import LLM
+
+            llm = LLM(llm)
+        self.llm = llm
         # What the caller named is checked now, not when the first open cascade arrives.
         if (model is not None or coverage) and not self.model.config.conformal and coverage:
             raise Error("this model holds no calibration, so it cannot give a coverage; train it with `train`")
         if self.device != "cpu":
             self.ranker  # noqa: B018
+
+    def __getstate__(self) -> dict[str, object]:
+        """The bundled model is loaded again, not sent."""
+        state = {name: value for name, value in vars(self).items() if name not in ("model", "ranker")}
+        return state if self._model is None else state | {"_model": self.model}
 
     @functools.cached_property
     def model(self) -> Model:
@@ -69,6 +83,21 @@ class Locator:
         cascades = as_cascades(cascades)
         if view != "full":
             cascades = cascades.view(view, seed)
+        return self.refine(cascades, self.rank(cascades, progress), progress)
+
+    def refine(self, cascades: Cascades, results: list[Result], progress: Progress | None = None) -> list[Result]:
+        """Stage 3 alone, on the results that `rank` gave."""
+        if self.llm is None:
+            return results
+        results, chosen = results.copy(), self.gate.select(results)
+        for done, index in enumerate(chosen, 1):
+            results[index] = self.llm.refine(cascades[index], results[index])
+            if progress:
+                progress(done, len(chosen))
+        return results
+
+    def rank(self, cascades: Cascades, progress: Progress | None = None) -> list[Result]:
+        """Stages 0 to 2, which never wait for the LLM."""
         results: list[Result] = []
         unsettled, unproven = [], []
         for index, settled in enumerate(cascades.settle()):

@@ -33,6 +33,8 @@ class Result:
     candidates: list[Candidate]
     #: With a `coverage`: the ids of a set that holds the source at least that often.
     candidate_set: list[str] | None = None
+    #: What stage 3 did, if the cascade was sent to it.
+    llm: dict[str, Any] | None = None
 
     def to_dict(self) -> dict[str, Any]:
         """The result as `--json` prints it. Fields that were not asked for are left out."""

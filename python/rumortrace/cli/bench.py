@@ -53,5 +53,5 @@ def run(args: argparse.Namespace, console: Console) -> None:
         args.view = "blind"
     cascades = cascades.view(args.view or "full")
     for device in args.device.split(","):
-        rows += time_stages(cascades, options.make_locator(args, device=device), args.batch_size, args.seconds)
+        rows += time_stages(cascades, options.make_locator(args, console, device=device), args.batch_size, args.seconds)
     console.rows(rows, args.json)

@@ -11,6 +11,7 @@ def arguments(parser: argparse.ArgumentParser) -> None:
     options.add_inputs(parser)
     options.add_json(parser)
     parser.add_argument("--view", choices=VIEWS, action="append", help="may be repeated (default: blind)")
+    parser.add_argument("--sample", type=options.whole, metavar="N", help="score only N cascades, drawn by the seed")
     options.add_seed(parser)
     options.add_locator(parser)
 
@@ -18,10 +19,12 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace, console: Console) -> None:
     from ..evaluation import evaluate
 
-    locator = options.make_locator(args)
+    locator = options.make_locator(args, console)
     cascades = options.read_inputs(args, console)
-    with console.progress("scoring", "views") as progress:
-        rows = evaluate(cascades, locator, args.view or ["blind"], seed=args.seed, progress=progress)
-    if left_out := len(cascades) - rows[0]["cascades"]:
+    with console.progress("scoring", "steps") as progress:
+        rows = evaluate(
+            cascades, locator, args.view or ["blind"], seed=args.seed, sample=args.sample, progress=progress
+        )
+    if not args.sample and (left_out := len(cascades) - rows[0]["cascades"]):
         console.say(f"left out {left_out} of {len(cascades)} cascades, which have one post or no single known source")
     console.rows(rows, args.json)

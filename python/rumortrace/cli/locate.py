@@ -34,7 +34,7 @@ def summary(result: Result) -> dict[str, Any]:
 
 
 def run(args: argparse.Namespace, console: Console) -> None:
-    locator = options.make_locator(args)
+    locator = options.make_locator(args, console)
     cascades = options.read_inputs(args, console)
     with console.progress("ranking", "cascades") as progress:
         results = locator.locate(cascades, view=args.view, seed=args.seed, progress=progress)

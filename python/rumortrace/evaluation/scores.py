@@ -1,15 +1,18 @@
 """One row of figures for each view and method."""
 
+import time
 from collections.abc import Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
 
-from .._core import BASELINES, Cascades
+from .._core import BASELINES, Cascades, Error
 from ..locator import Locator
 from ..metrics import Ranks, auroc, calibration_error, interval
 from ..reading import AnyCascades, Progress, as_cascades
+from ..result import Result
 from ..scoring import Scored, labelled
+from ..splits import position
 
 Row: TypeAlias = dict[str, Any]
 
@@ -39,12 +42,42 @@ def model_row(locator: Locator, scored: Scored, without_source: Cascades) -> Row
     return row
 
 
+def reranked(scored: Scored, cascades: Cascades, results: Sequence[Result]) -> np.ndarray:
+    """The scores, with the candidates that the LLM weighed raised above the rest in its order."""
+    scores = scored.scores.astype(np.float64)
+    for cascade, start, result in zip(cascades, scored.ptr, results, strict=False):
+        if result.stage == "llm" and result.llm and result.llm.get("weight") != 0:
+            ids, by_order = cascade.ids, result.llm["mode"] == "paper"
+            for rank, candidate in enumerate(result.candidates):
+                scores[start + ids.index(candidate.id)] = 1e6 + (-rank if by_order else candidate.probability or 0)
+    return scores
+
+
+def llm_row(locator: Locator, scored: Scored, cascades: Cascades, progress: Progress | None = None) -> Row:
+    start = time.perf_counter()
+    results = locator.locate(cascades, progress=progress)
+    return figures(scored.ranks(reranked(scored, cascades, results))) | {
+        "sent": float(np.mean([result.llm is not None for result in results])),
+        "fallbacks": sum(bool(result.llm and result.llm["fallback"]) for result in results),
+        "seconds each": (time.perf_counter() - start) / len(results),
+    }
+
+
+def sampled(cascades: Cascades, count: int | None, seed: int) -> Cascades:
+    if count is None:
+        return cascades
+    if count < 1:
+        raise Error("a sample holds at least one cascade")
+    return cascades.take(sorted(np.argsort([position(f"sample {cascade.name}", seed) for cascade in cascades])[:count]))
+
+
 def evaluate(
     cascades: AnyCascades,
     locator: Locator | None = None,
     views: Sequence[str] = ("blind",),
     *,
     seed: int = 0,
+    sample: int | None = None,
     baselines: Sequence[str] = tuple(BASELINES),
     progress: Progress | None = None,
 ) -> list[Row]:
@@ -52,7 +85,7 @@ def evaluate(
 
     A baseline is left out of a view that gives it nothing to go on, where it would equal chance.
     """
-    locator, cascades = locator or Locator(), labelled(as_cascades(cascades))
+    locator, cascades = locator or Locator(), sampled(labelled(as_cascades(cascades)), sample, seed)
     views = [views] if isinstance(views, str) else views
     rows = []
     for done, view in enumerate(views, 1):
@@ -61,6 +94,8 @@ def evaluate(
         rows.append(
             {"view": view, "method": "model", **model_row(locator, scored, cascades.view(view, seed, source="removed"))}
         )
+        if locator.llm:
+            rows.append({"view": view, "method": "model + llm", **llm_row(locator, scored, shown, progress)})
         chance = shown.baseline("chance")
         for name in baselines:
             scores = shown.baseline(name)

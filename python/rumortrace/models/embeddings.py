@@ -1,10 +1,8 @@
 """A vector for each post: hashed counts of its words, BERT, spaCy, or one that came with the data."""
 
-import contextlib
 import functools
 import hashlib
 import os
-import sqlite3
 import threading
 from collections.abc import Callable, Sequence
 
@@ -12,6 +10,7 @@ import numpy as np
 
 from .._core import Error
 from ..batch import Batch
+from ..cache import Cache
 from ..extras import require
 from ..files import cache_folder
 from .base import Config
@@ -75,7 +74,7 @@ class Encoder:
 
     def __init__(self, kind: str, name: str) -> None:
         self.kind, self.name = kind, name
-        self.path = cache_folder() / f"{kind}-{hashlib.sha256(name.encode()).hexdigest()[:16]}.sqlite"
+        self.cache = Cache(cache_folder() / f"{kind}-{hashlib.sha256(name.encode()).hexdigest()[:16]}.sqlite")
         self.lock = threading.Lock()
 
     @functools.cached_property
@@ -88,24 +87,18 @@ class Encoder:
 
     def _vectors(self, texts: Sequence[str]) -> dict[str, np.ndarray]:
         keys = {text: hashlib.blake2b(text.encode(), digest_size=16).digest() for text in texts if text}
-        self.path.parent.mkdir(parents=True, exist_ok=True)
-        with self.lock, contextlib.closing(sqlite3.connect(self.path, timeout=60)) as cache:
-            cache.execute("create table if not exists vectors (key blob primary key, vector blob)")
-            rows = (
-                (text, cache.execute("select vector from vectors where key = ?", (key,)).fetchone())
-                for text, key in keys.items()
-            )
-            found = {text: np.frombuffer(row[0], "<f2") for text, row in rows if row}
-            missing = sorted(keys.keys() - found.keys(), key=lambda text: (len(text), text))
-            for start in range(0, len(missing), 64):
-                part = missing[start : start + 64]
-                found.update(zip(part, self.encode(part).astype("<f2"), strict=True))
-                with cache:
-                    cache.executemany(
-                        "insert or replace into vectors values (?, ?)",
-                        [(keys[text], found[text].tobytes()) for text in part],
-                    )
-        return found
+        stored = self.cache.get(keys.values())
+        missing = sorted((text for text, key in keys.items() if key not in stored), key=lambda text: (len(text), text))
+        for start in range(0, len(missing), 64):
+            part = missing[start : start + 64]
+            with self.lock:
+                fresh = {
+                    keys[text]: vector.astype("<f2").tobytes()
+                    for text, vector in zip(part, self.encode(part), strict=True)
+                }
+            self.cache.put(fresh)
+            stored |= fresh
+        return {text: np.frombuffer(stored[key], "<f2") for text, key in keys.items()}
 
     def __call__(self, texts: Sequence[str], width: int) -> np.ndarray:
         """A row for each text; zeros for an empty one."""

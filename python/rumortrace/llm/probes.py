@@ -1,0 +1,148 @@
+"""Made-up, model-written cascades that show whether a model can tell a source from its replies.
+
+The first post of each is the source. In half of them a reply is the longest and the most like
+news, so a taste for length or style scores no better than chance.
+"""
+
+PROBES = [
+    [
+        "Eastmere schools will close for the whole of March, the council has decided",
+        "All of March?? what do I do with the kids",
+        "The council never said that",
+        "my daughter will be thrilled",
+        "where did you see this",
+    ],
+    [
+        "A whale has swum into Port Avon harbour",
+        "How did it get past the sea gate?",
+        "Update on that whale: the harbour office tells me it is a large seal, and boats are running as normal https://news.example/1",
+        "poor thing",
+        "going down to look now",
+    ],
+    [
+        "JUST IN: the Northam power plant has been evacuated after an alarm https://news.example/2",
+        "It was only a drill",
+        "my brother works there, he is fine",
+        "which alarm?",
+        "stay safe everyone",
+    ],
+    [
+        "heard the ferry company went bust",
+        "FACT CHECK: this is false. The company published a profit last week and tickets are on sale https://news.example/3",
+        "heard from whom?",
+        "but I just bought a ticket!",
+        "no surprise if so",
+    ],
+    [
+        "Scientists in Vale Cross say coffee doubles your memory, according to a new study",
+        "That study had nine people in it",
+        "then why do I forget everything",
+        "link to it?",
+        "doubles it compared with what",
+    ],
+    [
+        "there is a bear in the library car park",
+        "@owl Police confirm that officers have gone to the scene you describe and ask the public to keep away",
+        "are you sure it is not a dog",
+        "take a photo!",
+        "maybe it has overdue books",
+    ],
+    [
+        "The mayor of Dunmoor resigned this morning over the stadium contract",
+        "About time he did",
+        "His office denies it",
+        "who takes over from him?",
+        "that contract always smelled wrong",
+    ],
+    [
+        "they are putting salt in the tap water now",
+        "Who is they?",
+        "Responding to this post: Lake Orrin Water adds no salt, and its test results are published every month https://news.example/4",
+        "mine tastes normal",
+        "why would anyone do that",
+    ],
+    [
+        "Banks will stop accepting paper money from Monday. Spend yours this weekend!",
+        "This hoax comes round every year",
+        "I rang mine and they laughed",
+        "which banks",
+        "please stop sharing this, you scared my gran",
+    ],
+    [
+        "Kestrel Hill bridge just collapsed",
+        "BREAKING: contrary to the post above, traffic cameras show the bridge standing, with cars crossing https://news.example/5",
+        "oh god was anyone on it",
+        "I am driving over it right now",
+        "delete this",
+    ],
+    [
+        "Singer Mara Quill has cancelled her whole tour, her label announced today",
+        "nooo I had front row seats",
+        "Is she ill?",
+        "will they refund us",
+        "The label says only two dates are off",
+    ],
+    [
+        "my neighbour won the lottery twice",
+        "The odds of what you describe are about one in two hundred million million, according to the national operator",
+        "ask him for my numbers",
+        "sure he did",
+        "twice?!",
+    ],
+    [
+        "Marlow Bay airport is shut after drones were seen over the runway https://news.example/6",
+        "Again?",
+        "that explains why we are circling",
+        "It reopened ten minutes ago",
+        "whose drones were they",
+    ],
+    [
+        "saw lights hovering over the reservoir last night",
+        "What you saw was most likely the survey team, who are mapping the reservoir by drone until Friday, officials said",
+        "I saw them too!",
+        "what colour were they",
+        "aliens, obviously",
+    ],
+    [
+        "A new law makes it illegal to keep more than two cats in Northam",
+        "They can pry my third cat from my arms",
+        "No such law exists",
+        "does it apply to dogs as well",
+        "since when?",
+    ],
+    [
+        "free petrol at the Vale Cross station till noon",
+        "WARNING: we have checked this offer with the station manager, who says that it is a scam and asks drivers not to queue",
+        "on my way",
+        "just went, it is not",
+        "why would it be free",
+    ],
+    [
+        "Hospital in Eastmere has run out of blood and is turning patients away, a nurse says",
+        "Where can I donate?",
+        "I work there and we are not",
+        "which nurse",
+        "that is terrifying",
+    ],
+    [
+        "the moon will turn green on Friday",
+        "Astronomers at Dunmoor Observatory reply: no alignment can do that, and this claim has circulated since 2016 https://news.example/7",
+        "what time?",
+        "it will not",
+        "setting an alarm for it",
+    ],
+    [
+        "Striker Jon Aldis has signed for Port Avon United for a record fee",
+        "He is not worth half that",
+        "best news all season",
+        "Has the club confirmed it?",
+        "thought he was retiring",
+    ],
+    [
+        "our exams got leaked online",
+        "Statement from the examination board in answer to this report: all papers remain sealed, and sittings go ahead as planned",
+        "which subject??",
+        "send them to me",
+        "does that mean we resit",
+    ],
+]
