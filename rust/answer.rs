@@ -75,6 +75,15 @@ pub fn inferred(cascade: &Cascade, node: usize, degree: usize, row: &[f32]) -> S
             if leads(F::DegreeStanding) { ", the most" } else { "" }
         ));
     }
+    if row[F::Started as usize] > 0.0 {
+        let started = (row[F::Started as usize] * 2.0).exp_m1().round() as usize;
+        facts.push(format!("its author started {}", count(started, "earlier cascade")));
+    }
+    if leads(F::LeadsStanding) {
+        facts.push("the most accounts here have followed its author's lead before".into());
+    } else if leads(F::LikestStanding) {
+        facts.push("its author came first in similar earlier cascades".into());
+    }
     if post.time.is_some() {
         facts.push("no timed post is earlier".into());
     }

@@ -5,6 +5,7 @@
 use crate::cascade::Cascade;
 use crate::error::{Error, quote};
 use crate::graph::{Csr, UNREACHED};
+use crate::history::Lookup;
 
 /// A part with cycles takes one search from every node. Past this size, it is scored on one
 /// breadth-first tree instead.
@@ -104,7 +105,17 @@ fn centrality(graph: &Csr, centre: Centre) -> Vec<f64> {
     scores.into_iter().map(|score| (score * 1e6).round() / 1e6).collect()
 }
 
-pub const NAMES: [&str; 6] = ["chance", "earliest", "degree", "followers", "jordan", "rumor-centrality"];
+/// How many cascades of the history each node's account started.
+fn started(cascade: &Cascade) -> Vec<f64> {
+    let Some(past) = &cascade.past else { return vec![0.0; cascade.size()] };
+    let lookup = Lookup::new(past, cascade);
+    let counts: Vec<_> =
+        lookup.accounts.iter().map(|&account| lookup.parts(account).filter(|part| part.started).count()).collect();
+    lookup.owners.iter().map(|owner| owner.map_or(0.0, |owner| counts[owner] as f64)).collect()
+}
+
+pub const NAMES: [&str; 7] =
+    ["chance", "earliest", "degree", "followers", "jordan", "rumor-centrality", "started-most"];
 
 /// The baseline of that name, as a function from a cascade to its nodes' scores.
 pub fn named(name: &str) -> Result<fn(&Cascade) -> Vec<f64>, Error> {
@@ -115,6 +126,7 @@ pub fn named(name: &str) -> Result<fn(&Cascade) -> Vec<f64>, Error> {
         }
         "degree" => |cascade| cascade.graph().offsets.windows(2).map(|row| f64::from(row[1] - row[0])).collect(),
         "followers" => |cascade| cascade.nodes().map(|node| node.profile.followers.max(-1.0).into()).collect(),
+        "started-most" => started,
         "jordan" => |cascade| centrality(&cascade.graph(), Centre::Jordan),
         "rumor-centrality" => |cascade| centrality(&cascade.graph(), Centre::Rumor),
         _ => {

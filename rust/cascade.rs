@@ -5,6 +5,7 @@ use std::sync::{Arc, OnceLock};
 use serde::{Deserialize, Serialize};
 
 use crate::graph::Csr;
+use crate::history::Past;
 use crate::post::{Profile, Tie};
 use crate::record::Record;
 use crate::time::Time;
@@ -16,10 +17,6 @@ pub struct Meta {
     pub event: String,
     pub claim: String,
     pub rumor: Option<bool>,
-    /// The format gives a profile to the source alone, so views must drop it.
-    pub profile_leaks: bool,
-    /// The format gives text to the source alone, so views must drop it.
-    pub text_leaks: bool,
     /// Files of this cascade that could not be read.
     pub damaged: u32,
 }
@@ -32,8 +29,6 @@ impl Meta {
             }
         }
         self.rumor = self.rumor.max(other.rumor);
-        self.profile_leaks |= other.profile_leaks;
-        self.text_leaks |= other.text_leaks;
         self.damaged += other.damaged;
     }
 }
@@ -98,6 +93,8 @@ pub struct Cascade {
     /// Its features, for a cascade that will be batched again and again.
     #[serde(skip)]
     pub prepared: Option<Arc<Prepared>>,
+    #[serde(skip)]
+    pub past: Option<Past>,
     text: String,
     nodes: Vec<Stored>,
     /// Only as long as it takes to reach the last known profile.
@@ -146,6 +143,10 @@ impl Cascade {
             pairs.dedup();
         }
         (self.parents, self.links) = (parents, links);
+    }
+
+    pub fn with_past(&self, past: Past) -> Self {
+        Self { past: Some(past), prepared: None, ..self.clone() }
     }
 
     /// The number of nodes, absent ones included.

@@ -1,7 +1,5 @@
 //! Cascades back as rows of the post table.
 
-use std::borrow::Cow;
-
 use serde::Serialize;
 
 use crate::cascade::{Cascade, Label};
@@ -9,20 +7,13 @@ use crate::graph::Csr;
 use crate::post::Tie;
 use crate::time::{Grain, SECOND, Time};
 
-#[derive(Serialize)]
-#[serde(untagged)]
-pub enum OneOrMany<'a> {
-    One(&'a str),
-    Many(Vec<&'a str>),
-}
-
 /// One post with the table's field names. Missing fields are left out.
-#[derive(Serialize)]
+#[derive(Clone, Serialize)]
 pub struct Record<'a> {
     pub cascade: &'a str,
     pub id: &'a str,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub parent: Option<OneOrMany<'a>>,
+    #[serde(skip_serializing_if = "str::is_empty")]
+    pub parent: &'a str,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub links: Vec<&'a str>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -36,7 +27,7 @@ pub struct Record<'a> {
     #[serde(skip_serializing_if = "str::is_empty")]
     pub handle: &'a str,
     #[serde(skip_serializing_if = "str::is_empty")]
-    pub text: Cow<'a, str>,
+    pub text: &'a str,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub followers: Option<u64>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -47,11 +38,20 @@ pub struct Record<'a> {
     pub verified: Option<bool>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub joined: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub observed: Option<bool>,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub is_source: bool,
+    #[serde(skip_serializing_if = "str::is_empty")]
+    pub event: &'a str,
+    #[serde(skip_serializing_if = "str::is_empty")]
+    pub claim: &'a str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rumor: Option<bool>,
 }
 
-/// The observed posts of a cascade, in node order.
+/// The posts of a cascade, in node order: a row for each parent of each, and rows for absent posts of which
+/// more than the id is known.
 pub fn records(cascade: &Cascade) -> Vec<Record<'_>> {
     let size = cascade.size();
     let parents = Csr::directed(size, cascade.parents.iter().map(|&(parent, child)| (child, parent)));
@@ -61,37 +61,44 @@ pub fn records(cascade: &Cascade) -> Vec<Record<'_>> {
     );
     let ids = |graph: &Csr, node: usize| graph.neighbours(node).map(|other| cascade.node(other).id).collect::<Vec<_>>();
     let known = |value: f32| (!value.is_nan()).then_some(value);
-    let observed = cascade.nodes().enumerate().filter(|(_, node)| node.observed);
-    observed
-        .map(|(index, node)| {
+    let known_of = cascade.nodes().enumerate().filter(|(index, node)| {
+        let has_ties =
+            parents.degree(*index) + links.degree(*index) > 0 || cascade.label == Label::Source(*index as u32);
+        node.observed || has_ties || node.time.is_some() || !node.user.is_empty()
+    });
+    known_of
+        .flat_map(|(index, node)| {
             let from = cascade.references.partition_point(|reference| (reference.0 as usize) < index);
             let own = cascade.references[from..].iter().take_while(|reference| reference.0 as usize == index);
             let of_kind = |kind: Tie| {
                 own.clone().filter(|reference| reference.1 == kind).map(|reference| &*reference.2).collect()
             };
-            Record {
+            let record = Record {
                 cascade: &cascade.meta.name,
                 id: node.id,
-                parent: match parents.row(index) {
-                    [] => None,
-                    [only] => Some(OneOrMany::One(cascade.node(*only as usize).id)),
-                    _ => Some(OneOrMany::Many(ids(&parents, index))),
-                },
+                parent: "",
                 links: ids(&links, index),
                 quotes: of_kind(Tie::Quote),
                 urls: of_kind(Tie::Url),
                 time: node.time.map(Time::to_iso),
                 user: node.user,
                 handle: node.handle,
-                text: node.text.into(),
+                text: node.text,
                 followers: known(node.profile.followers).map(|count| count as u64),
                 following: known(node.profile.following).map(|count| count as u64),
                 posts: known(node.profile.posts).map(|count| count as u64),
                 verified: known(node.profile.verified).map(|flag| flag > 0.0),
                 joined: known(node.profile.joined)
                     .map(|day| Time { at: day as i64 * 86_400 * SECOND, grain: Grain::Day }.to_iso()),
+                observed: (!node.observed).then_some(false),
                 is_source: cascade.label == Label::Source(index as u32),
-            }
+                event: &cascade.meta.event,
+                claim: &cascade.meta.claim,
+                rumor: cascade.meta.rumor,
+            };
+            let mut named = ids(&parents, index);
+            named.resize(named.len().max(1), "");
+            named.into_iter().map(move |parent| Record { parent, ..record.clone() })
         })
         .collect()
 }

@@ -8,10 +8,12 @@ pub mod batch;
 #[cfg(feature = "python")]
 mod bindings;
 pub mod cascade;
+pub mod dates;
 pub mod error;
 pub mod export;
 pub mod features;
 pub mod graph;
+pub mod history;
 pub mod pool;
 pub mod post;
 pub mod readers;

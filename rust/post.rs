@@ -67,6 +67,16 @@ pub enum Tie {
     Url,
 }
 
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
+pub enum Presence {
+    #[default]
+    Seen,
+    /// Known only from other posts. Any sighting of the post itself overrides this row.
+    Named,
+    /// Its author took it down. Its place and time stay, and its content goes, whenever it is seen.
+    Deleted,
+}
+
 /// Empty strings are missing values.
 #[derive(Clone, Debug, Default)]
 pub struct Post<'a> {
@@ -80,11 +90,17 @@ pub struct Post<'a> {
     pub time: Option<Time>,
     pub profile: Profile,
     pub ties: Vec<(Tie, Cow<'a, str>)>,
+    pub presence: Presence,
     /// The label. It is never evidence.
     pub is_source: bool,
 }
 
 impl<'a> Post<'a> {
+    /// A post that is known only by its id, so far.
+    pub fn named(id: impl Into<Cow<'a, str>>) -> Self {
+        Self { id: id.into(), presence: Presence::Named, ..Self::default() }
+    }
+
     pub fn tie(&mut self, kind: Tie, target: Cow<'a, str>) {
         match kind {
             _ if target.is_empty() => {}

@@ -35,17 +35,21 @@ impl Record {
         let size = cascade.size();
         let (kept, set_aside) = consistent_links(cascade);
         let has_parent = marks(size, kept.iter().map(|&(_, child)| child));
-        let first_end =
-            (0..size).filter(|&i| cascade.observed(i)).filter_map(|i| cascade.time(i)).map(|t| t.until()).min();
+        let first_end = (0..size).filter_map(|node| cascade.time(node)).map(|time| time.until()).min();
         let later = |node: usize| cascade.time(node).zip(first_end).is_some_and(|(time, end)| time.at > end);
-        let may_be_first = |node: usize| cascade.observed(node) && !later(node);
 
-        // An absent post can be the source only if a post that may be the first hangs from it.
-        let mut precedes_first = vec![false; size];
-        for (a, b) in kept.iter().copied().chain(cascade.links.iter().flat_map(|&(a, b)| [(a, b), (b, a)])) {
-            precedes_first[a as usize] |= may_be_first(b as usize);
-        }
-        let open = |node: usize| !has_parent[node] && !later(node) && (cascade.observed(node) || precedes_first[node]);
+        // An absent post with no time can be the first only if a post that may be the first descends from it.
+        let is_blank = |node: usize| !cascade.observed(node) && cascade.time(node).is_none();
+        let mut distance = vec![UNREACHED; size];
+        let mut early: Vec<_> =
+            (0..size as u32).filter(|&node| !is_blank(node as usize) && !later(node as usize)).collect();
+        let upward = kept
+            .iter()
+            .map(|&(parent, child)| (child, parent))
+            .chain(cascade.links.iter().flat_map(|&(a, b)| [(a, b), (b, a)]));
+        Csr::directed(size, upward.filter(|&(_, to)| is_blank(to as usize))).spread(&mut early, &mut distance);
+        let may_be_first = |node: usize| !is_blank(node) && !later(node);
+        let open = |node: usize| !has_parent[node] && distance[node] != UNREACHED;
         let select =
             |keep: &dyn Fn(usize) -> bool| (0..size as u32).filter(|&node| keep(node as usize)).collect::<Vec<_>>();
 
@@ -63,7 +67,11 @@ impl Record {
             Csr::directed(size, kept.iter().copied()).spread(&mut reached, &mut vec![UNREACHED; size]);
             record.descendants = reached[1..].iter().filter(|&&node| cascade.observed(node as usize)).count();
             let rooted = by_rules && record.descendants > 0 && record.other_starts == 0;
-            record.basis = if rooted || !cascade.observed(source as usize) { Basis::Root } else { Basis::Earliest };
+            record.basis = if rooted || (is_blank(source as usize) && record.descendants > 0) {
+                Basis::Root
+            } else {
+                Basis::Earliest
+            };
         }
         record
     }

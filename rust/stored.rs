@@ -1,4 +1,4 @@
-//! The core's values as bytes: a format version, a checksum, and the value in postcard's encoding.
+//! The core's values as bytes: a format version, a checksum, then its kind and the value in postcard's encoding.
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -11,14 +11,14 @@ const MAGIC: &[u8; 10] = b"rumortrace";
 const FORMAT: u16 = 1;
 const HEADER: usize = MAGIC.len() + 2 + 8;
 
-pub fn pack<T: Serialize + ?Sized>(value: &T) -> Vec<u8> {
-    let mut packed = postcard::to_extend(value, vec![0; HEADER]).expect("the core's types serialise");
+pub fn pack<T: Serialize + ?Sized>(kind: &str, value: &T) -> Vec<u8> {
+    let mut packed = postcard::to_extend(&(kind, value), vec![0; HEADER]).expect("the core's types serialise");
     let checksum = xxh3_64(&packed[HEADER..]);
     packed[..HEADER].copy_from_slice(&[&MAGIC[..], &FORMAT.to_le_bytes(), &checksum.to_le_bytes()].concat());
     packed
 }
 
-pub fn unpack<T: DeserializeOwned>(origin: &str, packed: &[u8]) -> Result<T, Error> {
+pub fn unpack<T: DeserializeOwned>(origin: &str, kind: &str, packed: &[u8]) -> Result<T, Error> {
     let refuse = |message: String| Error::Stored { path: origin.into(), message };
     let parts = packed.strip_prefix(MAGIC).and_then(|rest| rest.split_first_chunk::<2>());
     let (format, rest) = parts.ok_or_else(|| refuse("not a file that rumortrace wrote".into()))?;
@@ -30,7 +30,11 @@ pub fn unpack<T: DeserializeOwned>(origin: &str, packed: &[u8]) -> Result<T, Err
     }
     match rest.split_first_chunk::<8>() {
         Some((checksum, body)) if u64::from_le_bytes(*checksum) == xxh3_64(body) => {
-            postcard::from_bytes(body).map_err(|error| refuse(format!("not of the kind expected here ({error})")))
+            let damaged = |error| refuse(format!("damaged ({error})"));
+            match postcard::take_from_bytes::<&str>(body).map_err(damaged)? {
+                (found, value) if found == kind => postcard::from_bytes(value).map_err(damaged),
+                (found, _) => Err(refuse(format!("expected a {kind}, found a {found}"))),
+            }
         }
         _ => Err(refuse("damaged or cut short".into())),
     }

@@ -1,7 +1,8 @@
 //! Posts as readers collect them: compact rows, each marked with the cascade that it belongs to.
 
 use crate::cascade::Meta;
-use crate::post::{Post, Profile, Tie};
+use crate::dates::{DateOrder, Reading};
+use crate::post::{Post, Presence, Profile, Tie};
 use crate::time::Time;
 
 /// The cascade that a run of rows belongs to. Groups with one scope and name are one cascade.
@@ -31,6 +32,7 @@ pub struct Row {
     ties: std::ops::Range<u32>,
     pub time: Option<Time>,
     pub profile: Profile,
+    pub presence: Presence,
     pub is_source: bool,
     pub group: u32,
     /// The row's origin, for messages: an index into the list of inputs, and a line.
@@ -44,6 +46,10 @@ pub struct Table {
     ties: Vec<(Tie, std::ops::Range<usize>)>,
     pub rows: Vec<Row>,
     pub groups: Vec<Group>,
+    /// Rows whose date could be day first or month first: the row, and the time in each order.
+    pub doubts: Vec<(usize, [Time; 2])>,
+    /// Inputs with a date that can be read in one order only.
+    pub orders: Vec<(u32, DateOrder)>,
     /// The input that new rows come from.
     pub file: u32,
 }
@@ -82,11 +88,40 @@ impl Table {
             ties: first_tie..self.ties.len() as u32,
             time: post.time,
             profile: post.profile,
+            presence: post.presence,
             is_source: post.is_source,
             group: self.groups.len() as u32 - 1,
             file: self.file,
             line: line.min(u32::MAX.into()) as u32,
         });
+    }
+
+    /// Adds a post whose time may have to wait for the rest of its file.
+    pub fn push_dated(&mut self, post: &mut Post, reading: Option<Reading>, line: u64) {
+        match reading {
+            Some(Reading::Plain(time)) => post.time = Some(time),
+            Some(Reading::Only(order, time)) => {
+                post.time = Some(time);
+                if self.orders.last() != Some(&(self.file, order)) {
+                    self.orders.push((self.file, order));
+                }
+            }
+            Some(Reading::Either(times)) => self.doubts.push((self.rows.len(), times)),
+            None => {}
+        }
+        self.push(post, line);
+    }
+
+    /// Notes that `post` descends from `root`, which holds its thread together across missing posts.
+    pub fn push_root(&mut self, post: &mut Post, root: &str, line: u64) {
+        if root.is_empty() || root == post.id || root == post.parent {
+            return;
+        }
+        if post.parent.is_empty() {
+            post.parent = root.to_owned().into();
+        } else {
+            self.push(&Post { parent: root.into(), ..Post::named(&*post.parent) }, line);
+        }
     }
 
     pub fn entries(&self) -> impl Iterator<Item = Entry<'_>> {

@@ -87,7 +87,7 @@ impl Time {
         } else if let Some(time) = Self::from_iso(text, zone) {
             return Ok(time);
         }
-        Err(format!("{} is not a time: expected ISO 8601, Twitter's spelling or an epoch number", quote(text)))
+        Err(format!("{} is not a time: expected one like 2026-03-14T08:02:00Z, or an epoch number", quote(text)))
     }
 
     fn from_iso(text: &str, zone: Offset) -> Option<Self> {
@@ -113,7 +113,7 @@ impl Time {
 }
 
 /// Whether the first clock reading in `text` goes on past its minutes.
-fn has_seconds(text: &str) -> bool {
+pub fn has_seconds(text: &str) -> bool {
     text.find(':').is_none_or(|colon| text.as_bytes().get(colon + 3) == Some(&b':'))
 }
 

@@ -19,10 +19,16 @@ pub enum Value<'a> {
     Time(Time),
     List(Vec<Value<'a>>),
     Object,
+    /// A cell that cannot be read as anything, and why.
+    Broken(String),
 }
 
 /// Past this size a float no longer holds every integer.
 const EXACT_FLOATS: f64 = (1u64 << 53) as f64;
+
+pub fn rounded(id: &str) -> String {
+    format!("the id {id} was rounded by a float column or a spreadsheet; export ids as text")
+}
 
 impl<'a> Value<'a> {
     pub fn is_missing(&self) -> bool {
@@ -48,6 +54,7 @@ impl<'a> Value<'a> {
             Self::Time(time) => Value::Time(time),
             Self::List(items) => Value::List(items.into_iter().map(Self::into_owned).collect()),
             Self::Object => Value::Object,
+            Self::Broken(cause) => Value::Broken(cause),
         }
     }
 
@@ -61,6 +68,7 @@ impl<'a> Value<'a> {
             Self::Time(_) => "a time".into(),
             Self::List(_) => "a list".into(),
             Self::Object => "an object".into(),
+            Self::Broken(cause) => return Err(cause.clone()),
         };
         Err(format!("expected {wanted}, found {found}"))
     }
@@ -71,9 +79,7 @@ impl<'a> Value<'a> {
             _ if self.is_missing() => Ok("".into()),
             Self::Text(text) => Ok(text),
             Self::Int(number) => Ok(itoa::Buffer::new().format(number).to_owned().into()),
-            Self::Float(number) if number.abs() >= EXACT_FLOATS => {
-                Err(format!("the id {number:e} was rounded by a float column or a spreadsheet; export ids as text"))
-            }
+            Self::Float(number) if number.abs() >= EXACT_FLOATS => Err(rounded(&format!("{number:e}"))),
             Self::Float(number) if number.fract() == 0.0 => Self::Int(number as i128).id(),
             _ => self.unexpected("an id (a string or an integer)"),
         }
@@ -116,7 +122,7 @@ impl<'a> Value<'a> {
             _ if self.is_missing() => return Ok(f32::NAN),
             Self::Int(number) => Some(*number as f32),
             Self::Float(number) => Some(*number as f32),
-            Self::Text(text) => text.trim().parse().ok(),
+            Self::Text(text) => ungrouped(text.trim()).parse().ok(),
             _ => None,
         };
         match number {
@@ -139,6 +145,18 @@ impl<'a> Value<'a> {
             },
             _ => self.unexpected("true or false"),
         }
+    }
+}
+
+/// `5,200`, `5.200` and `5 200` as digits alone. A count is whole, so the sign can only group thousands.
+fn ungrouped(text: &str) -> Cow<'_, str> {
+    let mut groups = text.split([',', '.', ' ', '\'', '\u{a0}', '\u{202f}']);
+    let first = groups.next().unwrap_or("");
+    match groups.clone().next() {
+        Some(_) if first.len() <= 3 && groups.clone().all(|group| group.len() == 3) => {
+            groups.fold(first.to_owned(), |all, group| all + group).into()
+        }
+        _ => text.into(),
     }
 }
 

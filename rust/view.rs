@@ -118,8 +118,15 @@ impl View {
         let kept: Vec<_> = (0..cascade.size()).filter(|&node| shown[node] || linked[node]).collect();
         let mut moved = vec![None; cascade.size()];
         kept.iter().zip(0u32..).for_each(|(&old, new)| moved[old] = Some(new));
-        let profiles = self.profiles(cascade, &shown);
-        let texts: Vec<_> = kept.iter().map(|&old| self.wording(cascade, old)).collect();
+        // A field that only the source has comes from the file's format, and would give it away.
+        let others_have = |has: fn(&Node) -> bool| {
+            source.is_none() || cascade.nodes().enumerate().any(|(index, node)| Some(index) != source && has(&node))
+        };
+        let with_text = self.text && others_have(|node| !node.text.is_empty());
+        let profiles =
+            (self.profiles && others_have(|node| node.profile.is_known())).then(|| profiles(cascade, &shown));
+        let texts: Vec<_> =
+            kept.iter().map(|&old| if with_text { self.wording(cascade.node(old).text) } else { "".into() }).collect();
         let nodes = kept.iter().zip(&texts).map(|(&old, text)| {
             let node = cascade.node(old);
             if !shown[old] {
@@ -141,7 +148,7 @@ impl View {
             *pair = [pair.0, pair.1].map(|end| moved[end as usize].expect("linked nodes are kept")).into();
         }
         view.connect(parents, links);
-        if self.text {
+        if with_text {
             let references = cascade.references.iter().filter(|(node, ..)| shown[*node as usize]);
             view.references = references
                 .filter_map(|(node, kind, target)| Some((moved[*node as usize]?, *kind, target.clone())))
@@ -154,6 +161,7 @@ impl View {
                 .map(|(old, value)| if shown[old] { value } else { 0.0 })
                 .collect();
         }
+        view.past.clone_from(&cascade.past);
         view.label = source.map_or(truth, |source| moved[source].map_or(Label::Removed, Label::Source));
         view
     }
@@ -170,27 +178,19 @@ impl View {
         shown
     }
 
-    /// One profile for each account: counts that grow from post to post would tell their order.
-    fn profiles<'a>(&self, cascade: &'a Cascade, shown: &[bool]) -> Option<HashMap<&'a str, Profile>> {
-        (self.profiles && !cascade.meta.profile_leaks).then(|| {
-            let mut known = HashMap::new();
-            for (node, _) in cascade
-                .nodes()
-                .zip(shown)
-                .filter(|(node, shown)| **shown && !node.user.is_empty() && node.profile.is_known())
-            {
-                let merged = known.entry(node.user).or_insert(Profile::NONE);
-                *merged = merged.merge(node.profile);
-            }
-            known
-        })
+    fn wording<'a>(&self, text: &'a str) -> Cow<'a, str> {
+        if self.mentions { text.into() } else { without_mentions(text).into() }
     }
+}
 
-    fn wording<'a>(&self, cascade: &'a Cascade, node: usize) -> Cow<'a, str> {
-        match cascade.node(node).text {
-            _ if !self.text || cascade.meta.text_leaks => "".into(),
-            text if self.mentions => text.into(),
-            text => without_mentions(text).into(),
-        }
+/// One profile for each account: counts that grow from post to post would tell their order.
+fn profiles<'a>(cascade: &'a Cascade, shown: &[bool]) -> HashMap<&'a str, Profile> {
+    let mut known = HashMap::new();
+    for (node, _) in
+        cascade.nodes().zip(shown).filter(|(node, shown)| **shown && !node.user.is_empty() && node.profile.is_known())
+    {
+        let merged = known.entry(node.user).or_insert(Profile::NONE);
+        *merged = merged.merge(node.profile);
     }
+    known
 }

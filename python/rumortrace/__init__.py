@@ -10,6 +10,7 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 from ._core import Cascade, Cascades, Error
+from .history import History
 from .locator import Locator
 from .reading import Problem, ReadError, from_records, read, simulate
 from .result import Candidate, Result
@@ -34,6 +35,7 @@ __all__ = [
     "Cascade",
     "Cascades",
     "Error",
+    "History",
     "Locator",
     "Problem",
     "PygDataset",

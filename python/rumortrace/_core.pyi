@@ -1,4 +1,5 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from pathlib import Path
 from typing import Any, Literal, final, overload
 
 import numpy as np
@@ -29,6 +30,9 @@ class Cascade:
         """Every node's id, absent posts included, in the order that batches use."""
     @property
     def texts(self) -> list[str]: ...
+    @property
+    def span(self) -> tuple[float, float] | None:
+        """The first and the last known time, in epoch seconds."""
     @property
     def label(self) -> str | None:
         """The stated source, or else the one that a complete record gives."""
@@ -67,6 +71,7 @@ class Cascades:
         """The cascades with evidence hidden. The keywords override what the named view leaves."""
     def prepared(self) -> Cascades:
         """The cascades with their features kept, for batching them many times."""
+    def renamed(self, names: Sequence[str]) -> Cascades: ...
     def sizes(self) -> list[int]:
         """Each cascade's number of nodes."""
     def labels(self) -> list[int]:
@@ -90,10 +95,28 @@ class Cascades:
 
 @final
 class Reader:
-    def __new__(cls, article_as_root: bool = False) -> Reader: ...
+    def __new__(
+        cls, columns: dict[str, str] | None = None, dates: str | None = None, article_as_root: bool = False
+    ) -> Reader: ...
     def add_paths(self, paths: Sequence[Any], report: Callable[[int, int], object] | None) -> None: ...
-    def add_rows(self, rows: Iterable[Any], plain: Callable[[Any], Any]) -> None: ...
+    def add_rows(self, name: Any, rows: Iterable[Any], plain: Callable[[Any], Any]) -> None: ...
+    def add_arrow(self, name: Any, capsule: object) -> None: ...
+    def foreign(self) -> list[tuple[Path, bytes | None]]:
+        """The files that Python's libraries must read, with their content if it is not on disk."""
+    def reads(self, column: str) -> bool: ...
     def finish(self) -> tuple[Cascades, list[tuple[str, int, str]], list[str]]:
         """The cascades, each problem's (path, line, message), and the files of no known kind."""
+
+@final
+class History:
+    def __new__(cls, packed: bytes | None = None, origin: str = ...) -> History: ...
+    def __len__(self) -> int: ...
+    def add(self, cascades: Cascades) -> None: ...
+    def accounts(self) -> int: ...
+    def pack(self) -> bytes: ...
+    def attach(self, cascades: Cascades, fold: float, seed: int) -> Cascades: ...
+
+def subgraphs(cascades: Cascades) -> tuple[np.ndarray, ...]:
+    """CRSLL's snapshot subgraphs: H1-H7, ptr, the links' ptr and indices, and each post's account."""
 
 def simulate(spread: str, count: int, posts: int, accounts: int, seed: int) -> Cascades: ...

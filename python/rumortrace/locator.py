@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from ._core import Cascades, Error
 from .gate import Gate
+from .history import AnyHistory, as_history
 from .reading import AnyCascades, Progress, StrPath, as_cascades
 from .result import Candidate, Result
 
@@ -23,6 +24,7 @@ class Locator:
 
     model: a model file or a trained model; by default the bundled one, loaded when first needed.
     llm: a GGUF file, a hub name or an `LLM`, for the cascades that the gate finds uncertain.
+    history: earlier cascades, a path to them, or a `History`.
     device: `cpu`, `cuda` or `cuda:N`.
     top_k, threshold, paper_gate, budget: the gate; see `Gate`.
     coverage: adds to each ranked result a set of candidates that holds the source this often.
@@ -33,6 +35,7 @@ class Locator:
         self,
         model: StrPath | Model | None = None,
         llm: StrPath | LLM | None = None,
+        history: AnyHistory | None = None,
         *,
         device: str = "cpu",
         top_k: int = 5,
@@ -53,6 +56,7 @@ class Locator:
 
             llm = LLM(llm)
         self.llm = llm
+        self.history = None if history is None else as_history(history)
         # What the caller named is checked now, not when the first open cascade arrives.
         if (model is not None or coverage) and not self.model.config.conformal and coverage:
             raise Error("this model holds no calibration, so it cannot give a coverage; train it with `train`")
@@ -68,7 +72,8 @@ class Locator:
     def model(self) -> Model:
         from . import models
 
-        return self._model if isinstance(self._model, models.Model) else models.load(self._model)
+        model = self._model if isinstance(self._model, models.Model) else models.load(self._model)
+        return model.advised(self.llm)
 
     @functools.cached_property
     def ranker(self) -> Ranker:
@@ -87,7 +92,7 @@ class Locator:
 
     def refine(self, cascades: Cascades, results: list[Result], progress: Progress | None = None) -> list[Result]:
         """Stage 3 alone, on the results that `rank` gave."""
-        if self.llm is None:
+        if self.llm is None or (self._model is not None and self.model.needs_advisor):
             return results
         results, chosen = results.copy(), self.gate.select(results)
         for done, index in enumerate(chosen, 1):
@@ -109,16 +114,20 @@ class Locator:
                 if not settled[3]:
                     unproven.append(index)
         if unproven:
-            self._doubt(cascades.take(unproven), [results[index] for index in unproven])
+            self._doubt(self.informed(cascades.take(unproven)), [results[index] for index in unproven])
         if unsettled:
             done = 0
-            for part in self.ranker.each(cascades.take(unsettled), self._ranked):
+            for part in self.ranker.each(self.informed(cascades.take(unsettled)), self._ranked):
                 for result in part:
                     results[unsettled[done]] = result
                     done += 1
                 if progress:
                     progress(done, len(unsettled))
         return results
+
+    def informed(self, cascades: Cascades) -> Cascades:
+        """The cascades with what the history knows of their accounts."""
+        return cascades if self.history is None else self.history.attach(cascades)
 
     def _recorded(
         self, name: str, posts: int, source: tuple[str, str | None, bool], is_root: bool, reason: str
@@ -181,6 +190,9 @@ class Locator:
                     candidates,
                 )
             )
+        if self.model.names_sets:
+            for result, members in zip(results, ranking.named(ranking.scores > 0), strict=True):
+                result.sources = members
         if self.coverage:
             mass = self.model.config.conformal[math.ceil(self.coverage * 100 - 1e-9)]
             for result, members in zip(results, ranking.candidate_sets(mass), strict=True):

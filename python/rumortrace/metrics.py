@@ -45,3 +45,9 @@ def auroc(positive: np.ndarray, negative: np.ndarray) -> float:
     negative = np.sort(negative)
     below = np.searchsorted(negative, positive, "left") + np.searchsorted(negative, positive, "right")
     return float(below.sum() / 2 / len(positive) / len(negative))
+
+
+def set_figures(chosen: np.ndarray, ptr: np.ndarray, labels: np.ndarray) -> dict[str, np.ndarray]:
+    """Precision, recall and F1 of each cascade's chosen nodes. An empty set scores 0."""
+    found, size = chosen[ptr[:-1] + labels].astype(float), np.add.reduceat(chosen, ptr[:-1], dtype=np.int64)
+    return {"precision": found / np.maximum(size, 1), "recall": found, "f1": 2 * found / (size + 1)}

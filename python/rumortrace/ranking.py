@@ -31,14 +31,16 @@ class Ranking:
     uncertain: Array
     absent: Array | None
 
+    def named(self, chosen: np.ndarray) -> Iterator[list[str]]:
+        """For each cascade, the ids of its chosen nodes, the likeliest first."""
+        for cascade, (start, end) in zip(self.batch.cascades, pairwise(self.batch.segments.ptr), strict=True):
+            inside, ids = np.flatnonzero(chosen[start:end]), cascade.ids
+            yield [ids[node] for node in inside[np.argsort(-self.scores[start:end][inside], kind="stable")]]
+
     def candidate_sets(self, mass: float) -> Iterator[list[str]]:
         """For each cascade, the ids of its likeliest nodes, until they hold more than `mass`."""
-        for cascade, (start, end) in zip(self.batch.cascades, pairwise(self.batch.segments.ptr), strict=True):
-            probabilities, ids = self.probabilities[start:end], cascade.ids
-            inside = np.flatnonzero(
-                ((mass_above(probabilities) <= mass) | (mass >= 1)) & (self.batch.mask[start:end] == 0)
-            )
-            yield [ids[node] for node in inside[np.argsort(-probabilities[inside], kind="stable")]]
+        above = np.concatenate([mass_above(self.probabilities[a:b]) for a, b in pairwise(self.batch.segments.ptr)])
+        return self.named(((above <= mass) | (mass >= 1)) & (self.batch.mask == 0))
 
 
 class Ranker:

@@ -40,33 +40,53 @@ class ReadError(Error):
 
 def read(
     *paths: StrPath | Iterable[StrPath],
+    columns: dict[str, str] | None = None,
+    dates: str | None = None,
     on_error: Callable[[Problem], object] | None = None,
     on_skip: Callable[[list[str]], object] | None = None,
     progress: Progress | None = None,
     article_as_root: bool = False,
+    upfd_features: str | None = None,
 ) -> Cascades:
-    """Reads files and folders, each in the format that its path or its records show.
+    """Reads files, folders and archives, each in the format that its path or its records show. `-` is standard input.
 
-    Anything unreadable raises `ReadError`, unless `on_error` is given to take each problem.
-    `on_skip` gets the files of no known kind that were passed over inside a folder.
+    columns: for a field of the post table, the column that holds it.
+    dates: `day-first` or `month-first`, for a file whose dates do not show it.
+    on_error: takes each problem. Without it, anything unreadable raises `ReadError`.
+    on_skip: takes the files of no known kind that were passed over inside a folder.
+    article_as_root: FakeNewsNet and UPFD with the article as the source, as in the TSR-RSD paper.
+    upfd_features: bert, spacy, profile or content; models read them as `given`.
     """
-    reader = _core.Reader(article_as_root)
+    reader = _core.Reader(columns, dates, article_as_root)
     reader.add_paths([path for group in paths for path in _listed(group)], progress)
-    cascades, skipped = _finish(reader, on_error)
+    more, more_problems = Cascades([]), list[Problem]()
+    if files := reader.foreign():
+        from .formats import read_foreign
+
+        more, more_problems = read_foreign(reader, files, article_as_root, upfd_features)
+    cascades, problems, skipped = reader.finish()
     if skipped and on_skip:
         on_skip(skipped)
-    return cascades
+    return checked(cascades + more, [*problems, *more_problems], on_error)
 
 
-def from_records(rows: Iterable[Mapping[str, Any]], *, on_error: Callable[[Problem], object] | None = None) -> Cascades:
-    """Builds cascades from rows of the post table: dicts, or a pandas or polars frame."""
-    reader = _core.Reader()
-    if hasattr(rows, "to_dicts"):
-        rows = rows.to_dicts()
-    elif hasattr(rows, "to_dict"):
-        rows = rows.to_dict("records")
-    reader.add_rows(rows, _plain)
-    return _finish(reader, on_error)[0]
+def from_records(
+    rows: Any,
+    *,
+    columns: dict[str, str] | None = None,
+    dates: str | None = None,
+    on_error: Callable[[Problem], object] | None = None,
+) -> Cascades:
+    """Builds cascades from rows of the post table: dicts, a pandas or polars frame, an Arrow table, or a NetworkX graph."""
+    reader = _core.Reader(columns, dates)
+    if type(rows) is list or not (hasattr(rows, "__arrow_c_stream__") or hasattr(rows, "is_directed")):
+        reader.add_rows("records", rows, plain)
+    else:
+        from .formats import add_object
+
+        add_object(reader, rows)
+    cascades, problems, _ = reader.finish()
+    return checked(cascades, problems, on_error) if problems else cascades
 
 
 def simulate(
@@ -84,16 +104,19 @@ def _listed(paths: StrPath | Iterable[StrPath]) -> Iterable[StrPath]:
     return [paths] if isinstance(paths, str | os.PathLike) else paths
 
 
-def _finish(reader: _core.Reader, on_error: Callable[[Problem], object] | None) -> tuple[Cascades, list[str]]:
-    cascades, problems, skipped = reader.finish()
-    if problems and on_error is None:
-        raise ReadError([Problem(*problem) for problem in problems], cascades)
-    for problem in problems:
-        on_error(Problem(*problem))  # type: ignore[misc]
-    return cascades, skipped
+def checked(
+    cascades: Cascades, problems: Iterable[tuple[str, int, str]], on_error: Callable[[Problem], object] | None
+) -> Cascades:
+    found = [Problem(*problem) for problem in problems]
+    if on_error is not None:
+        for problem in found:
+            on_error(problem)
+    elif found:
+        raise ReadError(found, cascades)
+    return cascades
 
 
-def _plain(value: Any) -> Any:
+def plain(value: Any) -> Any:
     """A value of any other type as one that JSON has."""
     if type(value).__name__ in ("NAType", "NaTType"):
         return None

@@ -33,6 +33,8 @@ class Result:
     candidates: list[Candidate]
     #: With a `coverage`: the ids of a set that holds the source at least that often.
     candidate_set: list[str] | None = None
+    #: From CRSLL: every post that it classes as a source; there may be none.
+    sources: list[str] | None = None
     #: What stage 3 did, if the cascade was sent to it.
     llm: dict[str, Any] | None = None
 

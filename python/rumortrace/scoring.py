@@ -46,6 +46,11 @@ class Scored:
         joined = [None if parts[0] is None else np.concatenate(parts) for parts in columns]
         return cls(np.cumsum([0, *cascades.sizes()]), np.array(cascades.labels()), *joined)  # type: ignore[arg-type]
 
+    def loss(self) -> float:
+        """The mean cross-entropy of the present sources. One that the record rules out costs a fixed amount."""
+        own = self.probabilities[(self.ptr[:-1] + self.labels)[self.labels >= 0]]
+        return float(-np.log(np.maximum(own, 1e-9)).mean())
+
     def ranks(self, scores: np.ndarray | None = None) -> Ranks:
         """For the cascades whose source is present, by the model's scores or by others."""
         ranks = Ranks.of(self.scores if scores is None else scores, self.ptr, np.maximum(self.labels, 0))

@@ -4,7 +4,7 @@ use foldhash::{HashMap, HashMapExt};
 
 use crate::cascade::{Cascade, Label, Meta, Node, fixed_hash};
 use crate::error::quote;
-use crate::post::Tie;
+use crate::post::{Presence, Tie};
 use crate::table::{Entry, Group};
 
 /// Everything that was read about one cascade.
@@ -50,7 +50,6 @@ fn merge<'a>(node: &mut Node<'a>, entry: Entry<'a>) {
     node.text = fuller(node.text, entry.text());
     node.time = node.time.into_iter().chain(entry.row.time).min_by_key(|time| (time.grain, time.at));
     node.profile = node.profile.merge(entry.row.profile);
-    node.observed = true;
 }
 
 pub fn build(parts: Parts) -> (Cascade, Vec<Conflict>) {
@@ -58,7 +57,13 @@ pub fn build(parts: Parts) -> (Cascade, Vec<Conflict>) {
     let mut nodes: Vec<Node> = Vec::with_capacity(parts.entries.len());
     let mut parents = Vec::with_capacity(parts.entries.len());
     let (mut links, mut references, mut sources, mut conflicts) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
-    for &entry in &parts.entries {
+    let mut deleted = Vec::new();
+    // What others say of a post comes last, and counts only if the post itself was never seen.
+    let is_named = |entry: &&Entry| entry.row.presence == Presence::Named;
+    for &entry in parts.entries.iter().filter(|entry| !is_named(entry)).chain(parts.entries.iter().filter(is_named)) {
+        if is_named(&&entry) && index.get(entry.id()).is_some_and(|&known| nodes[known as usize].observed) {
+            continue;
+        }
         let mut node_of = |id| {
             *index.entry(id).or_insert_with(|| {
                 nodes.push(Node { id, ..Node::default() });
@@ -74,17 +79,22 @@ pub fn build(parts: Parts) -> (Cascade, Vec<Conflict>) {
             }
         }
         let node = &mut nodes[own as usize];
-        if !node.user.is_empty() && !entry.user().is_empty() && node.user != entry.user() {
+        if node.observed && !node.user.is_empty() && !entry.user().is_empty() && node.user != entry.user() {
             let [id, first, second] = [node.id, node.user, entry.user()].map(quote);
             let message =
                 format!("post {id} is by {second} here and by {first} elsewhere; ids must be unique in a cascade");
             conflicts.push(Conflict { file: entry.row.file, line: entry.row.line, message });
         }
         merge(node, entry);
-        if entry.row.is_source {
-            sources.push(own);
-        }
+        node.observed |= entry.row.presence == Presence::Seen;
+        deleted.extend((entry.row.presence == Presence::Deleted).then_some(own));
+        sources.extend(entry.row.is_source.then_some(own));
     }
+    for &gone in &deleted {
+        let node = &mut nodes[gone as usize];
+        *node = Node { id: node.id, time: node.time, ..Node::default() };
+    }
+    references.retain(|&(node, ..)| nodes[node as usize].observed);
     if !parts.hints.is_empty() {
         let mut has_parent = vec![false; nodes.len()];
         parents.iter().for_each(|&(_, child)| has_parent[child as usize] = true);

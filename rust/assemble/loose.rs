@@ -4,27 +4,27 @@ use foldhash::{HashMap, HashMapExt};
 use petgraph::unionfind::UnionFind;
 
 use super::Parts;
+use crate::post::Presence;
 use crate::table::Entry;
 
 pub fn split<'a>(entries: Vec<Entry<'a>>, name_of: &dyn Fn(u32) -> String) -> Vec<Parts<'a>> {
     // A platform's posts have a scope, and ids that mean the same in every file.
-    let (tabled, mut connected): (Vec<_>, Vec<_>) =
-        entries.into_iter().partition(|entry| entry.group().scope.is_empty());
+    let (tabled, mut joined): (Vec<_>, Vec<_>) = entries.into_iter().partition(|entry| entry.group().scope.is_empty());
     let mut cascades = Vec::new();
     let mut linked_tables = Vec::new();
     for rows in tabled.chunk_by(|a, b| a.row.file == b.row.file) {
         if rows.iter().any(|entry| entry.neighbours().next().is_some()) {
             linked_tables.push(rows);
         } else {
-            cascades.push(Parts::of(name_of(rows[0].row.file), rows.to_vec()));
+            cascades.push(unnamed(name_of(rows[0].row.file), rows.to_vec()));
         }
     }
     if linked_tables.len() > 1 && reuse_ids(&linked_tables) {
         cascades.extend(linked_tables.into_iter().flat_map(components));
     } else {
-        connected.extend(linked_tables.into_iter().flatten());
+        joined.extend(linked_tables.into_iter().flatten());
     }
-    cascades.extend(components(&connected));
+    cascades.extend(components(&joined));
     cascades
 }
 
@@ -32,7 +32,7 @@ pub fn split<'a>(entries: Vec<Entry<'a>>, name_of: &dyn Fn(u32) -> String) -> Ve
 /// otherwise they are shards of one table, and a link may cross from one to another.
 fn reuse_ids(files: &[&[Entry]]) -> bool {
     let mut seen: HashMap<&str, Entry> = HashMap::new();
-    files.iter().copied().flatten().any(|&entry| {
+    files.iter().copied().flatten().filter(|entry| entry.row.presence == Presence::Seen).any(|&entry| {
         let first = *seen.entry(entry.id()).or_insert(entry);
         first.row.file != entry.row.file
             && (first.user(), first.parent(), first.row.time) != (entry.user(), entry.parent(), entry.row.time)
@@ -62,13 +62,24 @@ fn components<'a>(entries: &[Entry<'a>]) -> Vec<Parts<'a>> {
         }
         members[*place as usize].push(entry);
     }
-    members
-        .into_iter()
-        .map(|entries| Parts::of(least_id(entries.iter().map(|entry| entry.id())).into(), entries))
-        .collect()
+    members.into_iter().map(connected).collect()
 }
 
-/// The name of connected posts: their least id, shorter ones first, so that numbers sort as numbers.
-pub fn least_id<'a>(ids: impl Iterator<Item = &'a str>) -> &'a str {
-    ids.min_by_key(|id| (id.len(), *id)).unwrap_or_default()
+/// Connected posts are named after one with no parent if there is one: the least id, the shorter first.
+pub fn connected(entries: Vec<Entry>) -> Parts {
+    let seen = |entry: &Entry| entry.row.presence == Presence::Seen;
+    let name = entries
+        .iter()
+        .map(|entry| (!seen(entry), !entry.parent().is_empty(), entry.id().len(), entry.id()))
+        .min()
+        .unwrap_or_default()
+        .3;
+    unnamed(name.into(), entries)
+}
+
+/// Rows that named no cascade may still say which event and claim they belong to.
+fn unnamed(name: String, entries: Vec<Entry>) -> Parts {
+    let mut parts = Parts::of(name, entries);
+    parts.entries.iter().for_each(|entry| parts.meta.merge(&entry.group().meta));
+    parts
 }

@@ -49,6 +49,11 @@ impl PyCascade {
         self.0.nodes().map(|node| node.text).collect()
     }
     #[getter]
+    fn span(&self) -> Option<(f64, f64)> {
+        let times = || self.0.nodes().filter_map(|node| node.time).map(|time| time.at as f64 / 1e6);
+        times().reduce(f64::min).zip(times().reduce(f64::max))
+    }
+    #[getter]
     fn label(&self) -> Option<&str> {
         if let Label::Source(source) = self.0.truth() { Some(self.0.node(source as usize).id) } else { None }
     }
@@ -127,13 +132,13 @@ impl Cascades {
     }
 
     fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<(Bound<'py, PyAny>, (Bound<'py, PyBytes>,))> {
-        let packed = py.detach(|| stored::pack(&self.0));
+        let packed = py.detach(|| stored::pack("list of cascades", &self.0));
         Ok((py.get_type::<Self>().getattr("unpack")?, (PyBytes::new(py, &packed),)))
     }
 
     #[classmethod]
     fn unpack(_: &Bound<PyType>, packed: &[u8]) -> PyResult<Self> {
-        Ok(Self(stored::unpack("a pickle", packed)?))
+        Ok(Self(stored::unpack("a pickle", "list of cascades", packed)?))
     }
 
     fn __add__(&self, other: &Self) -> Self {
@@ -155,6 +160,15 @@ impl Cascades {
 
     fn prepared(&self, py: Python) -> Self {
         self.map(py, crate::batch::prepare).into_iter().collect()
+    }
+
+    fn renamed(&self, names: Vec<String>) -> Self {
+        let rename = |(cascade, name): (&Arc<Cascade>, String)| {
+            let mut cascade = Cascade::clone(cascade);
+            cascade.meta.name = name;
+            cascade
+        };
+        self.0.iter().zip(names).map(rename).collect()
     }
 
     fn sizes(&self) -> Vec<usize> {

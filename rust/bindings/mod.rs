@@ -2,6 +2,7 @@
 //! GIL, calls the core and converts the answer. `python/rumortrace/_core.pyi` documents it.
 
 mod cascades;
+mod history;
 mod reader;
 
 use pyo3::create_exception;
@@ -40,6 +41,8 @@ fn _core(module: &Bound<PyModule>) -> PyResult<()> {
     module.add("BASELINES", crate::baselines::NAMES.to_vec())?;
     module.add_class::<cascades::PyCascade>()?;
     module.add_class::<Cascades>()?;
+    module.add_class::<history::PyHistory>()?;
+    module.add_function(wrap_pyfunction!(history::subgraphs, module)?)?;
     module.add_class::<reader::PyReader>()?;
     module.add_function(wrap_pyfunction!(simulate, module)?)
 }

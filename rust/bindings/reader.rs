@@ -1,17 +1,21 @@
 //! Reading paths and Python rows.
 
-use std::path::{Path, PathBuf};
+use std::collections::HashMap;
+use std::path::PathBuf;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
+use arrow_array::ffi_stream::RecordBatchStreamReader;
 use pyo3::prelude::*;
-use pyo3::types::{PyBool, PyDict, PyFloat, PyInt, PyList, PyString};
+use pyo3::types::{PyBool, PyBytes, PyCapsule, PyDict, PyFloat, PyInt, PyList, PyString};
 
 use super::cascades::Cascades;
+use crate::dates::DateOrder;
 use crate::error::Flaw;
-use crate::readers::fields::{Cells, Field, Options};
-use crate::readers::{Progress, Reader};
+use crate::readers::cells::Cells;
+use crate::readers::columns::Options;
+use crate::readers::{Progress, Reader, Sink, arrow};
 use crate::value::Value;
 
 /// A Python value as a cell. Plain types are read in place; `plain` reduces any other to one.
@@ -38,6 +42,36 @@ fn cell<'a>(object: &'a Bound<PyAny>, plain: &Bound<PyAny>, nested: bool) -> PyR
     })
 }
 
+pub fn options(columns: Option<HashMap<String, String>>, dates: Option<&str>) -> PyResult<Options> {
+    let mut options = Options::default();
+    options.date_order = dates.map(DateOrder::named).transpose()?;
+    columns.iter().flatten().try_for_each(|(field, name)| options.map(field, name))?;
+    Ok(options)
+}
+
+pub fn add_rows(rows: &Bound<PyAny>, plain: &Bound<PyAny>, options: &Options, sink: &mut Sink) -> PyResult<()> {
+    let mut named = Vec::new();
+    for (row, number) in rows.try_iter()?.zip(1..) {
+        let row = row?;
+        let row = if row.is_instance_of::<PyDict>() { row } else { plain.call1((row,))? };
+        let Ok(row) = row.cast::<PyDict>() else {
+            sink.flaw(Flaw::at(number, "expected a dict of fields"));
+            continue;
+        };
+        named.clear();
+        named
+            .extend(row.iter().filter_map(|(key, value)| {
+                Some((options.column(key.cast::<PyString>().ok()?.to_str().ok()?)?, value))
+            }));
+        let mut cells = Cells::default();
+        for (column, value) in &named {
+            cells.set(*column, cell(value, plain, false)?);
+        }
+        cells.push(sink, number);
+    }
+    Ok(())
+}
+
 #[pyclass(name = "Reader", module = "rumortrace._core")]
 pub struct PyReader(Reader);
 
@@ -46,9 +80,11 @@ type Finished = (Cascades, Vec<(String, u64, String)>, Vec<String>);
 #[pymethods]
 impl PyReader {
     #[new]
-    #[pyo3(signature = (article_as_root=false))]
-    fn new(article_as_root: bool) -> Self {
-        Self(Reader::new(Options { article_as_root }))
+    #[pyo3(signature = (columns=None, dates=None, article_as_root=false))]
+    fn new(columns: Option<HashMap<String, String>>, dates: Option<&str>, article_as_root: bool) -> PyResult<Self> {
+        let mut options = options(columns, dates)?;
+        options.article_as_root = article_as_root;
+        Ok(Self(Reader::new(options)))
     }
 
     /// Reads on another thread, so that this one can report progress and notice Ctrl-C.
@@ -75,29 +111,37 @@ impl PyReader {
         })
     }
 
-    fn add_rows(&mut self, rows: &Bound<PyAny>, plain: &Bound<PyAny>) -> PyResult<()> {
-        self.0.begin(Path::new("records"));
-        let mut named = Vec::new();
-        for (row, number) in rows.try_iter()?.zip(1..) {
-            let row = row?;
-            let row = if row.is_instance_of::<PyDict>() { row } else { plain.call1((row,))? };
-            let Ok(row) = row.cast::<PyDict>() else {
-                self.0.sink.flaw(Flaw::at(number, "expected a dict of fields"));
-                continue;
-            };
-            named.clear();
-            named.extend(
-                row.iter().filter_map(|(key, value)| {
-                    Some((Field::named(key.cast::<PyString>().ok()?.to_str().ok()?)?, value))
-                }),
-            );
-            let mut cells = Cells::default();
-            for (field, value) in &named {
-                cells.set(*field, cell(value, plain, false)?);
+    fn add_rows(&mut self, name: PathBuf, rows: &Bound<PyAny>, plain: &Bound<PyAny>) -> PyResult<()> {
+        self.0.begin(&name);
+        add_rows(rows, plain, &self.0.options, &mut self.0.sink)
+    }
+
+    fn add_arrow(&mut self, py: Python, name: PathBuf, capsule: &Bound<PyCapsule>) -> PyResult<()> {
+        let pointer = capsule.pointer_checked(Some(c"arrow_array_stream"))?;
+        // SAFETY: a capsule of that name holds an ArrowArrayStream, which `from_raw` moves out of it.
+        let stream = unsafe { RecordBatchStreamReader::from_raw(pointer.as_ptr().cast()) };
+        self.0.begin(&name);
+        let Reader { options, sink, .. } = &mut self.0;
+        py.detach(|| {
+            if let Err(message) =
+                stream.map_err(|error| error.to_string()).and_then(|stream| arrow::read(stream, options, sink))
+            {
+                sink.flaw(message.into());
             }
-            cells.push(&mut self.0.sink, number);
-        }
+        });
         Ok(())
+    }
+
+    fn foreign<'py>(&mut self, py: Python<'py>) -> Vec<(PathBuf, Option<Bound<'py, PyBytes>>)> {
+        self.0
+            .take_foreign()
+            .into_iter()
+            .map(|(path, content)| (path, content.map(|bytes| PyBytes::new(py, &bytes))))
+            .collect()
+    }
+
+    fn reads(&self, column: &str) -> bool {
+        self.0.options.column(column).is_some()
     }
 
     fn finish(&mut self, py: Python) -> Finished {

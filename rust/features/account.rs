@@ -102,4 +102,10 @@ fn profiles(nodes: &[Node], rows: &mut Rows) {
     );
     rows.compare(nodes.iter().map(|node| node.profile.posts.into()), None, Some(F::PostsOrder));
     rows.compare(nodes.iter().map(|node| node.profile.joined.into()), None, Some(F::JoinedOrder));
+    rows.compare(nodes.iter().map(|node| node.profile.following.into()), None, Some(F::FollowingOrder));
+    rows.compare(
+        nodes.iter().map(|node| (node.profile.followers / (node.profile.following + 1.0)).into()),
+        None,
+        Some(F::RatioOrder),
+    );
 }

@@ -5,6 +5,7 @@
 
 mod account;
 mod echo;
+mod past;
 mod structure;
 mod timing;
 mod wording;
@@ -15,6 +16,7 @@ pub use wording::Tokens;
 
 use crate::cascade::Cascade;
 use crate::graph::Csr;
+use crate::history::Lookup;
 
 macro_rules! features {
     ($($kind:literal: $($name:ident)*;)*) => {
@@ -33,12 +35,16 @@ features! {
     "account": HasAccount AccountPosts AccountShare AccountStanding AccountDegree AccountDegreeStanding
         TopOfAccount OwnNeighbours Mentioned MentionedStanding;
     "profile": HasProfile Followers Following Posts Verified FollowRatio FollowersStanding FollowersOrder
-        FollowersOfTop PostsOrder JoinedOrder;
+        FollowersOfTop PostsOrder JoinedOrder FollowingOrder RatioOrder;
     "text": HasText Texts Length LengthOfTop LengthStanding LengthOrder LongestOfAccount Words Urls EndsInUrl
         Hashtags Mentions StartsWithMention StartsCapital Capitals Titles Numbers Questions Exclamations Colons
         Quotes Brackets Signs Unspaced EndsInStop
         Copies EchoedWords Echo EchoStanding EchoOfTop EchoDensity EchoedPhrases PhraseEcho PhraseEchoStanding
         ShortestCarrier LongestCarrier Topical TopicalStanding TopicalOfTop TopicalDensity EndsOthers EndsInOther;
+    "history": Known KnownShare Related Likest Joined Started StartRate StartLift Unprompted Earliness Podium
+        Delay Led LeadsHere LeadsShare FollowsHere AlikeWeight AlikeFirst AlikeVotes AlikeStarted AlikeLag AlikePlace
+        LikestWeight LikestFirst LikestVotes LikestStarted LikestLag LikestPlace
+        StartedStanding PodiumStanding LeadsStanding AlikeStanding LikestStanding LagStanding;
 }
 
 pub const WIDTH: usize = COLUMNS.len();
@@ -98,6 +104,9 @@ pub fn describe(cascade: &Cascade, graph: &Csr, rows: &mut [f32]) -> Tokens {
     structure::describe(cascade, graph, rows);
     timing::describe(&nodes, graph, rows);
     account::describe(&nodes, &accounts, graph, rows);
+    if let Some(past) = &cascade.past {
+        past::describe(&Lookup::new(past, cascade), rows);
+    }
     wording::describe(&nodes, &accounts, rows)
 }
 

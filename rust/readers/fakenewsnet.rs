@@ -9,7 +9,7 @@ use jiter::Peek;
 
 use super::layout::{self, folder, name, scope};
 use super::nested::{self, Key};
-use super::tweet::Tweet;
+use super::platforms::tweet::Tweet;
 use super::{Sink, json};
 use crate::cascade::Meta;
 use crate::error::Flaw;

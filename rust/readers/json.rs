@@ -6,30 +6,31 @@ use jiter::serde::{Error, JiterDeserializer};
 use jiter::{Jiter, JiterError, JsonErrorType, JsonValue, Peek};
 use memchr::memmem::Finder;
 use serde::Deserialize;
-use serde::de::DeserializeSeed;
 
 use crate::error::Flaw;
 use crate::value::Value;
 
-/// The most bytes of one JSON document, or of one line.
 pub const LARGEST_DOCUMENT: u64 = 1 << 30;
+pub const LONGEST_LINE: u64 = 64 << 20;
+pub const LINE_TOO_LONG: &str = "this line is longer than the limit of 64 MiB, so the rest of the file is not read";
+
+pub fn within_limit(data: &[u8]) -> Result<(), Flaw> {
+    match data.len() as u64 > LARGEST_DOCUMENT {
+        true => Err(Flaw::at(0, "larger than the limit of 1 GiB for one document; JSON Lines have no such limit")),
+        false => Ok(()),
+    }
+}
 
 /// `data` ready to parse, if it is within the limit.
 pub fn document(data: &mut [u8]) -> Result<&[u8], Flaw> {
-    if data.len() as u64 > LARGEST_DOCUMENT {
-        return Err(Flaw::at(0, "larger than the limit of 1 GiB for one document"));
-    }
+    within_limit(data)?;
     mend_surrogates(data);
     Ok(data.strip_prefix("\u{feff}".as_bytes()).unwrap_or(data))
 }
 
 pub fn parse<'a, T: Deserialize<'a>>(data: &'a [u8]) -> Result<T, Flaw> {
-    parse_with(data, std::marker::PhantomData)
-}
-
-pub fn parse_with<'a, S: DeserializeSeed<'a>>(data: &'a [u8], seed: S) -> Result<S::Value, Flaw> {
     let mut parser = JiterDeserializer::new(data).with_allow_inf_nan();
-    let parsed = seed.deserialize(&mut parser).and_then(|value| parser.finish().map(|()| value));
+    let parsed = T::deserialize(&mut parser).and_then(|value| parser.finish().map(|()| value));
     parsed.map_err(|error| {
         let message = match &error {
             Error::Syntax(syntax) => describe(&syntax.error_type),
@@ -123,16 +124,32 @@ pub fn items<'a>(parser: &mut Jiter<'a>, mut read: impl FnMut(&mut Jiter<'a>) ->
     Ok(())
 }
 
+/// The next value as a cell.
 pub fn scalar<'a>(parser: &mut Jiter<'a>) -> Result<Value<'a>, JiterError> {
     Ok(match parser.next_value()? {
-        JsonValue::Null => Value::Null,
-        JsonValue::Bool(flag) => Value::Bool(flag),
-        JsonValue::Int(number) => Value::Int(number.into()),
-        JsonValue::BigInt(number) => Value::Text(number.to_string().into()),
-        JsonValue::Float(number) => Value::Float(number),
         JsonValue::Str(text) => Value::Text(text),
-        JsonValue::Array(_) | JsonValue::Object(_) => Value::Object,
+        other => value(&other).into_owned(),
     })
+}
+
+pub fn value<'a>(parsed: &'a JsonValue) -> Value<'a> {
+    match parsed {
+        JsonValue::Null => Value::Null,
+        JsonValue::Bool(flag) => Value::Bool(*flag),
+        JsonValue::Int(number) => Value::Int((*number).into()),
+        JsonValue::BigInt(number) => Value::Text(number.to_string().into()),
+        JsonValue::Float(number) => Value::Float(*number),
+        JsonValue::Str(text) => Value::Text((&**text).into()),
+        JsonValue::Array(items) => Value::List(items.iter().map(value).collect()),
+        JsonValue::Object(_) => Value::Object,
+    }
+}
+
+/// Passes over the next value, and returns its bytes.
+pub fn skip<'a>(parser: &mut Jiter<'a>) -> Result<&'a [u8], JiterError> {
+    let (peek, start) = (parser.peek()?, parser.current_index());
+    parser.known_skip(peek)?;
+    Ok(parser.slice_to_current(start))
 }
 
 /// Rewrites each `\uD83D` that lacks its other half as `\uFFFD`. Platforms that cut a post

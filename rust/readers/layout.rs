@@ -14,6 +14,12 @@ pub enum Layout {
     Corpus(Parser),
     /// JSON or JSON Lines, whose records tell their own kind.
     Json,
+    /// CSV or TSV.
+    Delimited,
+    /// Pairs of ids, which need no header.
+    Edges,
+    /// Read by Python's libraries.
+    Foreign,
     /// A known part of a corpus that holds no posts.
     Companion,
     Unknown,
@@ -74,12 +80,18 @@ pub fn of(path: &Path) -> Layout {
         (thread, "retweets.json") if thread.bytes().all(|byte| byte.is_ascii_digit()) => pheme::retweets,
         (_, "source_tweets.txt") => twitter15::source_texts,
         (_, "label.txt") => twitter15::labels,
+        (_, "Weibo.txt") => weibo::labels,
+        (_, "A.txt") => return Layout::Foreign,
+        _ if ["parquet", "pq", "arrow", "feather", "ipc", "npy", "npz"].into_iter().any(is) => return Layout::Foreign,
+        _ if file.ends_with("_mapping.pkl") || file.ends_with("_news_list.txt") => return Layout::Foreign,
         ("user_profiles" | "user_following" | "user_followers" | "user_timeline_tweets" | "likes", _)
         | (_, "news content.json" | "raw.json" | "images.dat" | "urls.dat" | "who-follows-whom.dat") => {
             return Layout::Companion;
         }
         _ if file.starts_with("README") || file.ends_with("LICENSE") => return Layout::Companion,
         _ if json || is("jsonl") || is("ndjson") => return Layout::Json,
+        _ if is("csv") || is("tsv") => return Layout::Delimited,
+        _ if is("edges") || is("edgelist") => return Layout::Edges,
         _ if is("txt") && numbered => twitter15::tree,
         _ => return Layout::Unknown,
     })
@@ -92,6 +104,8 @@ pub fn companions(path: &Path, is_folder: bool) -> Vec<PathBuf> {
     let twin = |other: &str| if is_folder { beside(other) } else { beside(other).join(name(path)) };
     match name(holder) {
         "tree" => vec![beside("source_tweets.txt"), beside("label.txt")],
+        "Weibo" => vec![beside("Weibo.txt")],
+        "raw" if !is_folder && name(path) == "A.txt" => vec![holder.into()],
         "original-microblog" => vec![twin("rumor-repost"), twin("non-rumor-repost")],
         reposts if reposts.ends_with("-repost") => vec![twin("original-microblog")],
         _ if name(path) == "structure.json" => vec![holder.into()],

@@ -1,94 +1,123 @@
-//! JSON Lines, read in blocks whose pieces are parsed in parallel.
+//! A text file whose content tells its format: JSON Lines, JSON documents, or a delimited table.
 
-use std::fmt;
 use std::io::Read;
-use std::sync::atomic::Ordering::Relaxed;
 
+use encoding_rs_io::DecodeReaderBytesBuilder;
 use rayon::prelude::*;
-use serde::de::{DeserializeSeed, Deserializer, IgnoredAny, MapAccess, Visitor};
 
-use super::fields::{Cells, Field};
-use super::{Job, Sink, fakenewsnet, json};
+use super::cells::Cells;
+use super::columns::Options;
+use super::{Job, Sink, containers, delimited, fakenewsnet, json, records, weibo};
 use crate::error::Flaw;
-use crate::value::Value;
+use crate::pool;
 
+/// JSON Lines are read in blocks, whose pieces are parsed in parallel.
 const BLOCK: u64 = 16 << 20;
 const PIECE: usize = 256 << 10;
 
-struct Row;
-
-impl<'de> DeserializeSeed<'de> for Row {
-    type Value = Cells<'de>;
-    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<Self::Value, D::Error> {
-        deserializer.deserialize_map(self)
-    }
-}
-
-impl<'de> Visitor<'de> for Row {
-    type Value = Cells<'de>;
-    fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        formatter.write_str("a post, as one JSON object on one line")
-    }
-    fn visit_map<A: MapAccess<'de>>(self, mut entries: A) -> Result<Self::Value, A::Error> {
-        let mut cells = Cells::default();
-        while let Some(key) = entries.next_key::<Value>()? {
-            match Field::named(&key.text().unwrap_or_default()) {
-                Some(field) => cells.set(field, entries.next_value()?),
-                None => drop(entries.next_value::<IgnoredAny>()?),
-            }
-        }
-        Ok(cells)
-    }
-}
-
 /// Parses whole lines, the first of which has the number `first`.
-pub fn parse(data: &[u8], first: u64, sink: &mut Sink) {
-    let mut start = 0;
+pub fn parse(data: &[u8], first: u64, options: &Options, sink: &mut Sink) {
+    let (mut start, mut cells) = (0, Cells::default());
     for (end, number) in memchr::memchr_iter(b'\n', data).chain([data.len()]).zip(first..) {
         let line = data[start..end].trim_ascii();
         start = end + 1;
         if !line.is_empty() {
-            match json::parse_with(line, Row) {
-                Ok(cells) => cells.push(sink, number),
-                Err(flaw) => sink.flaw(Flaw { line: number, ..flaw }),
-            }
+            records::read(line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line), number, options, &mut cells, sink);
         }
     }
 }
 
-pub fn read(job: &Job, input: &mut (dyn Read + Send), sink: &mut Sink) -> Result<(), Flaw> {
-    let mut block = Vec::new();
-    let mut more = input.take(BLOCK).read_to_end(&mut block)? as u64 == BLOCK;
-    if fakenewsnet::is_network(&block[..block.len().min(4096)]) {
-        input.take(json::LARGEST_DOCUMENT).read_to_end(&mut block)?;
-        return fakenewsnet::network(job.path, json::document(&mut block)?, sink, job.options.article_as_root);
+/// As `parse`, in parallel if there is enough. Returns the number of the line that comes next.
+pub fn parse_block(block: &mut [u8], mut line: u64, options: &Options, sink: &mut Sink) -> u64 {
+    json::mend_surrogates(block);
+    let (mut rest, mut pieces) = (&*block, Vec::new());
+    while !rest.is_empty() {
+        let end =
+            rest.get(PIECE..).and_then(|tail| memchr::memchr(b'\n', tail)).map_or(rest.len(), |end| PIECE + end + 1);
+        pieces.push((&rest[..end], line));
+        line += memchr::memchr_iter(b'\n', &rest[..end]).count() as u64;
+        rest = &rest[end..];
     }
-    let mut line = 1;
-    while !job.progress.cancelled.load(Relaxed) {
-        let whole = if more { memchr::memrchr(b'\n', &block).map_or(0, |end| end + 1) } else { block.len() };
-        let mut rest = json::document(&mut block[..whole])?;
-        let mut pieces = Vec::new();
-        while !rest.is_empty() {
-            let end = rest
-                .get(PIECE..)
-                .and_then(|tail| memchr::memchr(b'\n', tail))
-                .map_or(rest.len(), |end| PIECE + end + 1);
-            pieces.push((&rest[..end], line));
-            line += memchr::memchr_iter(b'\n', &rest[..end]).count() as u64;
-            rest = &rest[end..];
-        }
+    if let [(piece, first)] = pieces[..] {
+        parse(piece, first, options, sink);
+    } else {
         let file = sink.table.file;
         let parsed = pieces.into_par_iter().map(|(piece, first)| {
             let mut sink = Sink::of_file(file);
-            parse(piece, first, &mut sink);
+            parse(piece, first, options, &mut sink);
             sink
         });
-        parsed.collect::<Vec<_>>().into_iter().for_each(|part| sink.absorb(part));
-        if !more {
+        pool::install(|| parsed.collect::<Vec<_>>()).into_iter().for_each(|part| sink.absorb(part));
+    }
+    line
+}
+
+/// One document, or several that each end with a brace at the start of a line.
+fn documents(job: &Job, data: &[u8], sink: &mut Sink) {
+    let ends = memchr::memmem::find_iter(data, b"\n}")
+        .map(|end| end + 2)
+        .filter(|&end| data[end..].trim_ascii_start().starts_with(b"{"));
+    let (mut start, mut line) = (0, 1);
+    for end in ends.chain([data.len()]) {
+        records::read(&data[start..end], line, job.options, &mut Cells::default(), sink);
+        line += memchr::memchr_iter(b'\n', &data[start..end]).count() as u64;
+        start = end;
+    }
+}
+
+/// Whether the first record goes on past its first line.
+fn is_document(head: &[u8]) -> bool {
+    let mut lines = head.split(|&byte| byte == b'\n').map(<[u8]>::trim_ascii).filter(|line| !line.is_empty());
+    let (first, second) = (lines.next().unwrap_or_default(), lines.next().unwrap_or_default());
+    let is_list = first.starts_with(b"[") && !(first.ends_with(b"]") && second.starts_with(b"["));
+    is_list || second.starts_with(b"\"") || first == b"{"
+}
+
+pub fn read(job: &Job, input: &mut dyn Read, sink: &mut Sink) -> Result<(), Flaw> {
+    // A byte-order mark is dropped, and UTF-16 that has one becomes UTF-8.
+    let input = &mut DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(input);
+    let mut block = Vec::with_capacity(job.size.min(BLOCK) as usize + 64);
+    let mut filled = input.take(BLOCK).read_to_end(&mut block);
+    let head = block[..block.len().min(1 << 16)].trim_ascii_start();
+    containers::refuse_page(head)?;
+    if !head.is_empty() && !head.starts_with(b"{") && !head.starts_with(b"[") && !job.is_json() {
+        filled?;
+        return delimited::read(job, block.into(), input, sink);
+    }
+    let (is_network, is_event) = (fakenewsnet::is_network(head), weibo::is_event(head));
+    if is_network || is_event || is_document(head) {
+        filled?;
+        input.take(json::LARGEST_DOCUMENT).read_to_end(&mut block)?;
+        let data = json::document(&mut block)?;
+        return match (is_network, is_event) {
+            (true, _) => fakenewsnet::network(job.path, data, sink, job.options.article_as_root),
+            (_, true) => weibo::event(job.path, data, sink),
+            _ => {
+                documents(job, data, sink);
+                Ok(())
+            }
+        };
+    }
+    let (mut line, mut searched) = (1, 0);
+    while !job.is_cancelled() {
+        // When the input breaks off, as a cut archive does, the whole lines before the break still count.
+        let ended = filled.as_ref().is_ok_and(|&count| (count as u64) < BLOCK);
+        let whole = if ended {
+            block.len()
+        } else {
+            memchr::memrchr(b'\n', &block[searched..]).map_or(0, |end| searched + end + 1)
+        };
+        line = parse_block(&mut block[..whole], line, job.options, sink);
+        filled.map_err(|error| Flaw::at(line, error))?;
+        if ended {
             break;
         }
         block.drain(..whole);
-        more = input.take(BLOCK).read_to_end(&mut block)? as u64 == BLOCK;
+        searched = block.len();
+        if searched as u64 > json::LONGEST_LINE {
+            return Err(Flaw::at(line, json::LINE_TOO_LONG));
+        }
+        filled = input.take(BLOCK).read_to_end(&mut block);
     }
     Ok(())
 }

@@ -11,6 +11,8 @@ pub enum Key {
     Ignored,
     /// Field number `n` of the node.
     Field(usize),
+    /// An object that field number `n` keeps as JSON text.
+    Whole(usize),
     /// An object whose keys belong to the same node.
     Inside,
     /// A list of child nodes.
@@ -60,6 +62,9 @@ pub fn nodes<'a, const N: usize>(
                 let depth = open.len();
                 match (key, peek, holder) {
                     (Key::Field(field), _, Some(node)) => nodes[node].fields[field] = json::scalar(&mut parser)?,
+                    (Key::Whole(field), Peek::Object, Some(node)) => {
+                        nodes[node].fields[field] = Value::Text(String::from_utf8_lossy(json::skip(&mut parser)?));
+                    }
                     (Key::Inside, Peek::Object, Some(node)) => open.push(Open::Object(node)),
                     (Key::Children, Peek::Array, _) => open.push(Open::List(holder)),
                     (Key::Child | Key::Children, Peek::Object, _) | (Key::Named, ..) => {

@@ -6,7 +6,7 @@ use serde::Deserialize;
 
 use super::layout::{folder, name, scope};
 use super::nested::{self, Key};
-use super::tweet::Tweet;
+use super::platforms::{reddit, tweet::Tweet};
 use super::{Sink, json};
 use crate::error::Flaw;
 use crate::table::Group;
@@ -28,6 +28,10 @@ fn enter<'a>(thread: &Path, sink: &'a mut Sink) -> &'a mut Group {
 
 /// A file of `source-tweets/`, `reactions/` or `replies/`.
 pub fn post(path: &Path, data: &[u8], sink: &mut Sink) -> Result<(), Flaw> {
+    // RumourEval keeps Reddit threads in the same layout.
+    if memchr::memmem::find(&data[..data.len().min(40)], b"\"kind\"").is_some() {
+        return reddit::read(data, &mut sink.table, 1);
+    }
     enter(folder(folder(path)), sink);
     sink.part(|table| {
         let mut post = Tweet::parse(data)?.post;

@@ -6,6 +6,7 @@ use foldhash::HashMap;
 
 use crate::assemble::{Parts, Placed, build};
 use crate::cascade::Meta;
+use crate::dates::DateOrder;
 use crate::error::{Flaw, Problem};
 use crate::table::{Group, Table};
 
@@ -20,6 +21,7 @@ pub struct Sink {
     pub flaws: Vec<(u32, Flaw)>,
     flaw_counts: HashMap<u32, usize>,
     pub skipped: Vec<u32>,
+    pub foreign: Vec<(u32, Option<Vec<u8>>)>,
 }
 
 impl Sink {
@@ -33,8 +35,14 @@ impl Sink {
         self.table.file = file;
     }
 
-    pub fn skip(&mut self) {
+    pub fn skip(&mut self) -> Result<(), Flaw> {
         self.skipped.push(self.table.file);
+        Ok(())
+    }
+
+    pub fn hand_over(&mut self, content: Option<Vec<u8>>) -> Result<(), Flaw> {
+        self.foreign.push((self.table.file, content));
+        Ok(())
     }
 
     pub fn flaw(&mut self, flaw: Flaw) {
@@ -76,6 +84,7 @@ impl Sink {
         self.full.append(&mut other.take_tables());
         self.finished.append(&mut other.finished);
         self.skipped.append(&mut other.skipped);
+        self.foreign.append(&mut other.foreign);
         other.flaws.into_iter().for_each(|(file, flaw)| self.record(file, flaw));
         for (file, count) in other.flaw_counts {
             *self.flaw_counts.entry(file).or_default() += count.saturating_sub(LISTED_FLAWS);
@@ -91,8 +100,39 @@ impl Sink {
         std::mem::take(&mut self.full)
     }
 
-    pub fn rows(&self) -> usize {
-        self.finished.len() + self.full.iter().chain([&self.table]).map(|table| table.rows.len()).sum::<usize>()
+    /// The tables, with each doubtful date read in the order that was given or that its file shows.
+    pub fn take_dated_tables(&mut self, given: Option<DateOrder>) -> Vec<Table> {
+        let mut tables = self.take_tables();
+        let mut shown: HashMap<u32, Option<DateOrder>> = HashMap::default();
+        for &(file, order) in tables.iter().flat_map(|table| &table.orders) {
+            shown.entry(file).and_modify(|known| *known = known.filter(|&known| known == order)).or_insert(Some(order));
+        }
+        let mut reported = None;
+        for table in &mut tables {
+            for (row, times) in std::mem::take(&mut table.doubts) {
+                let row = &mut table.rows[row];
+                match given.or(shown.get(&row.file).copied().flatten()) {
+                    Some(order) => row.time = Some(times[order as usize]),
+                    None if reported.replace(row.file) == Some(row.file) => {}
+                    None => {
+                        let [day_first, month_first] = times.map(|time| time.to_iso());
+                        let message = format!(
+                            "time: this could be {day_first} or {month_first}; say which with --dates day-first or month-first"
+                        );
+                        self.record(row.file, Flaw::at(row.line.into(), message));
+                    }
+                }
+            }
+        }
+        tables
+    }
+
+    /// Grows with anything that was read or reported.
+    pub fn tally(&self) -> usize {
+        self.flaws.len()
+            + self.foreign.len()
+            + self.finished.len()
+            + self.full.iter().chain([&self.table]).map(|table| table.rows.len()).sum::<usize>()
     }
 
     pub fn problems(&mut self, name: &dyn Fn(u32) -> String) -> Vec<Problem> {

@@ -26,7 +26,7 @@ fn triple(text: &str) -> Option<[&str; 3]> {
 }
 
 pub fn tree(path: &Path, data: &[u8], sink: &mut Sink) -> Result<(), Flaw> {
-    sink.table.enter(&scope(folder(folder(path))), stem(path)).meta.text_leaks = true;
+    sink.table.enter(&scope(folder(folder(path))), stem(path));
     // One offset for the whole cascade: it dates the cascade and tells nothing about its posts.
     let start = Time::of_tweet(stem(path)).map_or(0, |time| time.at);
     let add = |table: &mut Table, node: [&str; 3], parent: &str, is_source: bool, line: u64| {
@@ -70,7 +70,7 @@ pub fn tree(path: &Path, data: &[u8], sink: &mut Sink) -> Result<(), Flaw> {
 }
 
 /// Reads a file of one line for each cascade; `split` finds the cascade's id and the value.
-fn notes(
+pub fn notes(
     path: &Path,
     data: &[u8],
     sink: &mut Sink,

@@ -1,4 +1,5 @@
-//! Weibo CED: the source in `original-microblog/`, and its reposts in a file of the same name.
+//! Weibo. CED has the source in `original-microblog/`, and its reposts in a file of the same name.
+//! Ma et al. have each event's posts in `Weibo/<id>.json`, and the labels in `Weibo.txt`.
 
 use std::path::Path;
 
@@ -8,7 +9,7 @@ use serde::Deserialize;
 
 use super::layout::{folder, name, scope, stem};
 use super::nested::{self, Key};
-use super::{Sink, json};
+use super::{Sink, json, twitter15};
 use crate::error::{Flaw, quote};
 use crate::post::{Post, Profile};
 use crate::time::{Grain, Time};
@@ -21,7 +22,6 @@ fn enter<'a>(path: &'a Path, sink: &mut Sink) -> Result<(&'a str, &'a str), Flaw
     let ids = stem(path).split_once('_').and_then(|(_, ids)| ids.split_once('_'));
     let ids = ids.ok_or(Flaw::at(0, "expected a file named <number>_<post id>_<account id>.json"))?;
     let meta = &mut sink.table.enter(&scope(folder(folder(path))), stem(path)).meta;
-    meta.profile_leaks = true;
     meta.rumor = name(folder(path)).strip_suffix("-repost").map(|kind| kind == "rumor");
     Ok(ids)
 }
@@ -39,13 +39,7 @@ pub fn original(path: &Path, data: &[u8], sink: &mut Sink) -> Result<(), Flaw> {
         let mut nodes = nested::nodes::<6>(data, classify)?.into_iter().map(|node| node.fields);
         let [text, time, ..] = nodes.next().ok_or(Flaw::at(1, "expected a post"))?;
         let [_, joined, followers, friends, messages, verified] = nodes.next().unwrap_or_default();
-        let profile = Profile {
-            followers: followers.count()?,
-            following: friends.count()?,
-            posts: messages.count()?,
-            verified: Profile::flag(verified.flag()?),
-            joined: Profile::day(joined.time()?),
-        };
+        let profile = profile([followers, friends, messages, verified, joined])?;
         let (text, time) = (text.text()?, time.time()?);
         table.push(
             &Post { id: id.into(), user: user.into(), text, time, profile, is_source: true, ..Post::default() },
@@ -108,4 +102,75 @@ pub fn reposts(path: &Path, data: &[u8], sink: &mut Sink) -> Result<(), Flaw> {
         }
         Ok(())
     })
+}
+
+/// Whether a JSON document's first bytes are those of one of Ma et al.'s events.
+pub fn is_event(head: &[u8]) -> bool {
+    head.starts_with(b"[")
+        && ["\"mid\"", "\"t\"", "\"uid\""].iter().all(|key| memchr::memmem::find(head, key.as_bytes()).is_some())
+}
+
+pub fn event(path: &Path, data: &[u8], sink: &mut Sink) -> Result<(), Flaw> {
+    const FIELDS: [&str; 12] = [
+        "mid",
+        "parent",
+        "uid",
+        "screen_name",
+        "original_text",
+        "text",
+        "t",
+        "followers_count",
+        "friends_count",
+        "statuses_count",
+        "verified",
+        "user_created_at",
+    ];
+    sink.table.enter(&scope(folder(folder(path))), stem(path));
+    sink.part(|table| {
+        for node in nested::nodes::<12>(data, |key| {
+            FIELDS.iter().position(|field| *field == key).map_or(Key::Ignored, Key::Field)
+        })? {
+            let [id, parent, user, handle, original, text, time, followers, friends, posts, verified, joined] =
+                node.fields;
+            let read = || {
+                let profile = profile([followers, friends, posts, verified, joined])?;
+                let (id, parent, user, handle) = (id.id()?, parent.id()?, user.id()?, handle.text()?);
+                Ok(Post {
+                    id,
+                    parent,
+                    user,
+                    handle,
+                    text: original.or(text).text()?,
+                    time: time.time()?,
+                    profile,
+                    ..Post::default()
+                })
+            };
+            table.push(&read().map_err(|message: String| Flaw::within(data, node.offset, message))?, 1);
+        }
+        Ok(())
+    })
+}
+
+fn profile([followers, friends, posts, verified, joined]: [Value; 5]) -> Result<Profile, String> {
+    Ok(Profile {
+        followers: followers.count()?,
+        following: friends.count()?,
+        posts: posts.count()?,
+        verified: Profile::flag(verified.flag()?),
+        joined: Profile::day(joined.time()?),
+    })
+}
+
+/// `Weibo.txt`: lines of `eid:<id>`, `label:<0 or 1>` and the posts' ids.
+pub fn labels(path: &Path, data: &[u8], sink: &mut Sink) -> Result<(), Flaw> {
+    twitter15::notes(
+        path,
+        data,
+        sink,
+        |line| line.strip_prefix("eid:")?.split_once(char::is_whitespace),
+        |group, rest| {
+            group.meta.rumor = Some(rest.trim_start().starts_with("label:1"));
+        },
+    )
 }

@@ -12,6 +12,7 @@ def arguments(parser: argparse.ArgumentParser) -> None:
     options.add_json(parser)
     parser.add_argument("--view", choices=VIEWS, action="append", help="may be repeated (default: blind)")
     parser.add_argument("--sample", type=options.whole, metavar="N", help="score only N cascades, drawn by the seed")
+    parser.add_argument("--plot", metavar="FILE", help="also draw Hit@1 with its intervals, as PNG, SVG or PDF")
     options.add_seed(parser)
     options.add_locator(parser)
 
@@ -28,3 +29,7 @@ def run(args: argparse.Namespace, console: Console) -> None:
     if not args.sample and (left_out := len(cascades) - rows[0]["cascades"]):
         console.say(f"left out {left_out} of {len(cascades)} cascades, which have one post or no single known source")
     console.rows(rows, args.json)
+    if args.plot:
+        from ..evaluation import plots
+
+        plots.methods(rows, args.plot)

@@ -4,6 +4,7 @@ import argparse
 from typing import Any
 
 from .._core import VIEWS
+from ..formats.writing import kind_of, write_results
 from ..result import Result
 from . import options
 from .console import Console
@@ -12,6 +13,9 @@ from .console import Console
 def arguments(parser: argparse.ArgumentParser) -> None:
     options.add_inputs(parser)
     options.add_json(parser)
+    parser.add_argument(
+        "-o", "--out", help="write the results to a .jsonl, .csv, .tsv, .parquet or .arrow file instead"
+    )
     parser.add_argument("--view", choices=VIEWS, default="full", help="hide part of the evidence first (default: full)")
     options.add_seed(parser)
     options.add_locator(parser)
@@ -34,11 +38,14 @@ def summary(result: Result) -> dict[str, Any]:
 
 
 def run(args: argparse.Namespace, console: Console) -> None:
+    kind_of(args.out, args.paths)
     locator = options.make_locator(args, console)
     cascades = options.read_inputs(args, console)
     with console.progress("ranking", "cascades") as progress:
         results = locator.locate(cascades, view=args.view, seed=args.seed, progress=progress)
-    if args.json:
+    if args.out:
+        write_results(results, args.out)
+    elif args.json:
         console.json(map(Result.to_dict, results))
     else:
         console.table([summary(result) for result in results])

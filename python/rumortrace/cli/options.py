@@ -1,12 +1,16 @@
 """Options that several commands share."""
 
 import argparse
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from .._core import Cascades, Error
+from ..history import History
 from ..locator import Locator
 from ..reading import read
 from .console import Console
+
+if TYPE_CHECKING:
+    from ..llm import LLM
 
 
 def whole(text: str) -> int:
@@ -16,23 +20,47 @@ def whole(text: str) -> int:
     return number
 
 
-def add_inputs(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("paths", nargs="+", metavar="PATH", help="a post table, or a corpus, event, thread or file")
+def mapping(text: str) -> tuple[str, str]:
+    field, name = text.split("=", 1)
+    return field, name
+
+
+def add_columns(parser: argparse.ArgumentParser) -> Any:
     group = parser.add_argument_group("reading")
+    group.add_argument(
+        "--column",
+        dest="columns",
+        type=mapping,
+        action="append",
+        default=[],
+        metavar="FIELD=NAME",
+        help="read a field from this column; may be repeated",
+    )
+    group.add_argument("--dates", choices=["day-first", "month-first"], help="for dates such as 01/02/2026")
+    return group
+
+
+def add_inputs(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "paths", nargs="+", metavar="PATH", help="a file, folder or archive of posts; - is standard input"
+    )
+    group = add_columns(parser)
+    group.add_argument(
+        "--upfd-features", choices=["bert", "spacy", "profile", "content"], help="read this feature file of UPFD"
+    )
     group.add_argument(
         "--article-as-root", action="store_true", help="FakeNewsNet as in the TSR-RSD paper: the article is the source"
     )
 
 
-def read_inputs(args: argparse.Namespace, console: Console) -> Cascades:
+def reading(args: argparse.Namespace, console: Console) -> dict[str, Any]:
+    return {"columns": dict(args.columns), "dates": args.dates, "on_error": console.problem, "on_skip": console.skipped}
+
+
+def read_inputs(args: argparse.Namespace, console: Console, **changes: Any) -> Cascades:
+    corpus = {"article_as_root": args.article_as_root, "upfd_features": args.upfd_features} | changes
     with console.progress("reading", "files") as progress:
-        return read(
-            args.paths,
-            on_error=console.problem,
-            on_skip=console.skipped,
-            progress=progress,
-            article_as_root=args.article_as_root,
-        )
+        return read(args.paths, progress=progress, **reading(args, console), **corpus)
 
 
 def add_json(parser: argparse.ArgumentParser) -> None:
@@ -46,6 +74,9 @@ def add_seed(parser: argparse.ArgumentParser) -> None:
 def add_locator(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("ranking")
     group.add_argument("--model", help="a model file from `train` (default: the bundled model)")
+    group.add_argument(
+        "--history", action="append", metavar="PATH", help="earlier cascades, or a saved history; may be repeated"
+    )
     group.add_argument("--device", default="cpu", help="cpu, cuda or cuda:N (default: cpu)")
     group.add_argument("--threads", type=whole, help="for ranking on the CPU (default: one for each core)")
     group.add_argument("--top-k", type=whole, default=5, metavar="K", help="candidates listed and gated (default: 5)")
@@ -58,11 +89,19 @@ def add_locator(parser: argparse.ArgumentParser) -> None:
     group.add_argument(
         "--coverage", type=float, metavar="SHARE", help="add a set of candidates that holds the source this often"
     )
-    group = parser.add_argument_group("the LLM, for uncertain cascades")
-    group.add_argument("--llm", metavar="GGUF", help="a GGUF file, or a hub name such as Qwen/Qwen3-32B-GGUF")
     group.add_argument(
-        "--budget", type=float, metavar="SHARE", help="send this share of the cascades, the least sure first"
+        "--budget", type=float, metavar="SHARE", help="send this share of the cascades to the LLM, the least sure first"
     )
+    group.add_argument(
+        "--llm-fit", dest="fit_on", metavar="PATH", help="fit the LLM's weight on these complete cascades"
+    )
+    add_llm(parser)
+
+
+def add_llm(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("the LLM")
+    group.add_argument("--llm", metavar="GGUF", help="a GGUF file, or a hub name such as Qwen/Qwen3-32B-GGUF")
+
     group.add_argument(
         "--llm-mode", choices=["fast", "paper"], help="fused logits, or the paper's three calls (default: fast)"
     )
@@ -72,7 +111,6 @@ def add_locator(parser: argparse.ArgumentParser) -> None:
     group.add_argument(
         "--llm-weight", type=float, metavar="W", help="its weight in the fusion (default: measured on probes)"
     )
-    group.add_argument("--llm-fit", metavar="PATH", help="fit that weight on these complete cascades")
     group.add_argument("--llm-cache", metavar="FILE", help="keep its answers, so that a stopped run resumes")
     group.add_argument("--llm-context", type=whole, metavar="TOKENS", help="default: 4096")
     group.add_argument("--llm-threads", type=whole, metavar="N", help="default: half of the cores")
@@ -80,26 +118,41 @@ def add_locator(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--llm-tensor-split", type=shares, metavar="A,B", help="each card's share of the layers")
 
 
+def read_history(args: argparse.Namespace, console: Console) -> History | None:
+    with console.progress("history", "files") as progress:
+        return History.open(*args.history, progress=progress, **reading(args, console)) if args.history else None
+
+
+def names(text: str) -> list[str]:
+    return text.split(",")
+
+
 def shares(text: str) -> list[float]:
     return [float(share) for share in text.split(",")]
 
 
-def make_locator(args: argparse.Namespace, console: Console, **changes: Any) -> Locator:
+def make_llm(args: argparse.Namespace) -> "LLM | None":
     given = {name[4:]: value for name, value in vars(args).items() if name.startswith("llm_") and value is not None}
-    fit_on, llm = given.pop("fit", None), None
     if args.llm:
         from ..llm import LLM
 
-        llm = LLM(args.llm, **given)
-    elif given or fit_on or args.budget is not None:
+        return LLM(args.llm, **given)
+    if given or any(vars(args).get(name) is not None for name in ("budget", "fit_on")):
         raise Error("the LLM's options need --llm")
-    names = ("device", "threads", "top_k", "threshold", "paper_gate", "budget", "coverage")
-    locator = Locator(args.model, llm, **{name: getattr(args, name) for name in names} | changes)
+    return None
+
+
+def make_locator(args: argparse.Namespace, console: Console, **changes: Any) -> Locator:
+    llm, fit_on = make_llm(args), args.fit_on
+    shared = ("device", "threads", "top_k", "threshold", "paper_gate", "budget", "coverage")
+    locator = Locator(
+        args.model, llm, read_history(args, console), **{name: getattr(args, name) for name in shared} | changes
+    )
     if llm and fit_on:
         view = args.view[0] if isinstance(args.view, list) else args.view
         with console.progress("fitting", "cascades") as progress:
             weight = llm.fit(
-                read(fit_on, on_error=console.problem),
+                read(fit_on, **reading(args, console)),
                 locator,
                 "text" if view in (None, "full") else view,
                 progress=progress,

@@ -1,7 +1,6 @@
 """Write made-up cascades as a post table."""
 
 import argparse
-import sys
 
 from .._core import VIEWS
 from ..reading import simulate
@@ -10,7 +9,9 @@ from .console import Console
 
 
 def arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("-o", "--out", help="a file to write (default: standard output)")
+    parser.add_argument(
+        "-o", "--out", help="a .jsonl, .csv, .tsv, .parquet or .arrow file (default: JSON lines on standard output)"
+    )
     parser.add_argument(
         "--spread",
         type=str.lower,
@@ -28,15 +29,8 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace, console: Console) -> None:
-    from ..files import replacing
+    from ..formats.writing import write_posts
 
-    lines = (
-        simulate(args.cascades, args.posts, args.spread, args.accounts, args.seed)
-        .view(args.view, args.seed)
-        .json_lines()
+    write_posts(
+        simulate(args.cascades, args.posts, args.spread, args.accounts, args.seed).view(args.view, args.seed), args.out
     )
-    if args.out is None:
-        sys.stdout.buffer.write(lines)
-    else:
-        with replacing(args.out) as file:
-            file.write(lines)

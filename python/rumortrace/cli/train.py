@@ -17,15 +17,29 @@ def arguments(parser: argparse.ArgumentParser) -> None:
         help="the model file; a stopped run resumes (default: model.safetensors)",
     )
     parser.add_argument(
-        "--preset", choices=["default", "paper"], default="default", help="paper: the settings of TSR-RSD"
+        "--preset",
+        choices=["default", "paper", "crsll"],
+        default="default",
+        help="paper: the settings of TSR-RSD; crsll: those of CRSLL",
     )
     parser.add_argument("--init", metavar="MODEL", help="go on from this model file, or from `bundled`")
+    parser.add_argument(
+        "--history",
+        action="append",
+        metavar="PATH",
+        help="train with this history, out of fold; it may be the training data",
+    )
+    options.add_llm(parser)
     group = parser.add_argument_group("settings, which override the preset's")
-    group.add_argument("--architecture", help="tracer, gcn, sage or gat")
+    group.add_argument("--architecture", help="tracer, gcn, sage, gat or crsll")
+    group.add_argument("--inputs", type=options.names, help="for CRSLL, some of topology,profiles,comments,analyses")
+    group.add_argument(
+        "--without", type=options.names, help="for CRSLL, some of self-loop,contrast,mask,attention,weights"
+    )
     group.add_argument(
         "--features",
-        type=lambda text: text.split(","),
-        help="some of structure,time,account,profile,text,content,bert,spacy",
+        type=options.names,
+        help="some of structure,time,account,profile,text,history,content,bert,spacy,given",
     )
     group.add_argument("--view", dest="views", choices=[*VIEWS, "mixed"], action="append", help="may be repeated")
     group.add_argument(
@@ -50,9 +64,14 @@ def run(args: argparse.Namespace, console: Console) -> None:
         name: value for name, value in vars(args).items() if name in Settings.__dataclass_fields__ and value is not None
     }
     settings = resolve(args.preset, changes)
+    llm, history = options.make_llm(args), options.read_history(args, console)
     cascades = options.read_inputs(args, console)
-    model = train(cascades, args.out, init=args.init, preset=args.preset, report=console.say, **changes)
+    model = train(
+        cascades, args.out, init=args.init, history=history, llm=llm, preset=args.preset, report=console.say, **changes
+    )
     console.say(f"wrote {args.out}")
     if settings.test:
         views = [view for view in settings.views if view != "mixed"] or ["blind", "sparse", "text"]
-        console.rows(evaluate(settings.divide(cascades).test, Locator(model, device=settings.device), views), args.json)
+        parts = settings.divide(cascades)
+        past = history or (parts.train if settings.architecture == "crsll" else None)
+        console.rows(evaluate(parts.test, Locator(model, history=past, device=settings.device), views), args.json)

@@ -8,7 +8,7 @@ import numpy as np
 
 from .._core import BASELINES, Cascades, Error
 from ..locator import Locator
-from ..metrics import Ranks, auroc, calibration_error, interval
+from ..metrics import Ranks, auroc, calibration_error, interval, set_figures
 from ..reading import AnyCascades, Progress, as_cascades
 from ..result import Result
 from ..scoring import Scored, labelled
@@ -30,6 +30,10 @@ def figures(ranks: Ranks) -> Row:
     }
 
 
+def means(columns: dict[str, np.ndarray]) -> Row:
+    return {name: float(values.mean()) for name, values in columns.items()}
+
+
 def model_row(locator: Locator, scored: Scored, without_source: Cascades) -> Row:
     ranks = scored.ranks()
     confidence = scored.probabilities[scored.ptr[:-1] + scored.top[:, 0]]
@@ -37,6 +41,8 @@ def model_row(locator: Locator, scored: Scored, without_source: Cascades) -> Row
         "calibration error": calibration_error(confidence, ranks.hit(1)),
         "uncertain": float(scored.uncertain.mean()),
     }
+    if locator.model.names_sets:
+        row |= means(set_figures(scored.scores > 0, scored.ptr, scored.labels))
     if scored.absent is not None:
         row["absent auroc"] = auroc(np.asarray(Scored.of(locator.ranker, without_source).absent), scored.absent)
     return row
@@ -86,6 +92,7 @@ def evaluate(
     A baseline is left out of a view that gives it nothing to go on, where it would equal chance.
     """
     locator, cascades = locator or Locator(), sampled(labelled(as_cascades(cascades)), sample, seed)
+    cascades = locator.informed(cascades)
     views = [views] if isinstance(views, str) else views
     rows = []
     for done, view in enumerate(views, 1):
@@ -94,13 +101,18 @@ def evaluate(
         rows.append(
             {"view": view, "method": "model", **model_row(locator, scored, cascades.view(view, seed, source="removed"))}
         )
-        if locator.llm:
+        row = rows[-1]
+        if locator.llm and not locator.model.needs_advisor:
             rows.append({"view": view, "method": "model + llm", **llm_row(locator, scored, shown, progress)})
         chance = shown.baseline("chance")
         for name in baselines:
             scores = shown.baseline(name)
             if name == "chance" or np.unique(scores[chance > 0]).size > 1:
                 rows.append({"view": view, "method": name, **figures(scored.ranks(scores))})
+        if locator.coverage:
+            ranked = [(c.label, r.candidate_set or []) for c, r in zip(shown, locator.rank(shown), strict=True)]
+            row["coverage"] = float(np.mean([label in members for label, members in ranked]))
+            row["set size"] = float(np.mean([len(members) for _, members in ranked]))
         if progress:
             progress(done, len(views))
     return rows

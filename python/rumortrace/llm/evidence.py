@@ -45,8 +45,8 @@ class Evidence:
         longest = min((tokens - OTHERS * (LONGEST_OTHER + 4) - 30) // len(ids) - LINE, LONGEST_POST)
         if longest < 8:
             raise Error(f"the LLM's context is too small for {len(ids)} candidates; raise it, or lower top_k")
-        posts = {row["id"]: row for row in cascade.records()}
-        near = _neighbours(posts)
+        rows = cascade.records()
+        posts, near = {row["id"]: row for row in rows if row.get("observed", True)}, _neighbours(rows)
         times = {id_: datetime.fromisoformat(row["time"].rstrip("Z")) for id_, row in posts.items() if "time" in row}
         first = min(times.values(), default=None)
         authors = [posts.get(id_, {}).get("user") for id_ in ids]
@@ -84,11 +84,11 @@ class Evidence:
         return "\n".join(lines) + "\n\n"
 
 
-def _neighbours(posts: dict[str, dict[str, Any]]) -> dict[str, set[str]]:
+def _neighbours(rows: list[dict[str, Any]]) -> dict[str, set[str]]:
     near = defaultdict(set)
-    for id_, row in posts.items():
-        parents = row.get("parent", [])
-        for other in {*([parents] if isinstance(parents, str) else parents), *row.get("links", [])} - {id_}:
+    for row in rows:
+        id_ = row["id"]
+        for other in {row.get("parent", id_), *row.get("links", [])} - {id_}:
             near[id_].add(other)
             near[other].add(id_)
     return near

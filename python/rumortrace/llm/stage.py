@@ -19,6 +19,7 @@ from ..files import cache_folder
 from ..reading import AnyCascades, Progress, StrPath, as_cascades, from_records
 from ..result import Candidate, Result
 from . import fast, paper
+from .advisor import Advisor
 from .backend import Backend, Cached, Prompt
 from .evidence import SYSTEM, Evidence
 from .forms import Notes
@@ -63,6 +64,7 @@ class LLM:
         if not 0 <= (weight or 0) <= 10 or retries < 0 or context < 1024:
             raise Error("the LLM's weight must be from 0 to 10, its retries 0 or more, and its context 1024 or more")
         self.mode, self.explain, self.retries, self._weight = mode, explain, retries, weight
+        self._advisor = Advisor()
         self._given = model, cache, (context, gpu_layers, tuple(tensor_split), threads)
         self._open()
 
@@ -151,6 +153,23 @@ class LLM:
                 progress(len(cases), len(uncertain))
         self._weight = fast.fit_weight(cases, doubt=0.5)
         return self._weight
+
+    def analyse(self, cascade: Cascade) -> list[str]:
+        """CRSLL's advisor: for each node, why its author is or is not the source."""
+        return self._advisor(self.backend, cascade)
+
+    def alone(self, cascade: Cascade) -> np.ndarray:
+        """A score for every node without the GNN: a knockout, in groups that one prompt can hold."""
+        ids = cascade.ids
+        left, scores = np.arange(len(ids)), np.zeros(len(ids))
+        while len(left) > 1:
+            winners = []
+            for group in np.array_split(left, -(-len(left) // MOST_CANDIDATES)):
+                own = self.scores(cascade, [ids[node] for node in group])
+                scores[group] += 1 + np.exp(own)
+                winners.append(group[own.argmax()])
+            left = np.array(winners)
+        return scores
 
     def refine(self, cascade: Cascade, result: Result) -> Result:
         """`result`, which the GNN gave for `cascade`, after the model's second look."""

@@ -10,11 +10,12 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeAlias
 
 import numpy as np
 
-from .._core import FEATURES, Cascades, Error
+from .._core import FEATURES, Cascade, Cascades, Error
 from ..reading import StrPath
 
 if TYPE_CHECKING:
     from ..batch import Batch
+    from ..llm import LLM
 
 #: A NumPy array when ranking on the CPU; a torch tensor in training and on a GPU.
 Array: TypeAlias = Any
@@ -63,6 +64,10 @@ class Model:
 
     #: Whether `forward` also runs on NumPy arrays, so that ranking on the CPU needs no torch.
     runs_on_arrays = True
+    #: Whether a positive score means "a source", so that the model names a set of them.
+    names_sets = False
+    #: Writes an analysis of each post, for a model that reads such.
+    advisor: Callable[[Cascade], list[str]] | None = None
 
     def __init__(self, config: Config, weights: dict[str, Array]) -> None:
         self.config, self.weights = config, weights
@@ -96,6 +101,20 @@ class Model:
     def parameters(self) -> dict[str, Array]:
         """The weights that training moves."""
         return self.weights
+
+    @property
+    def needs_advisor(self) -> bool:
+        return "analyses" in self.config.options.get("inputs", ())
+
+    def advised(self, llm: LLM | None) -> Self:
+        """This model, with `llm` as its advisor if it needs one."""
+        if not self.needs_advisor or (self.advisor and llm is None):
+            return self
+        if llm is None:
+            raise Error("this model reads an LLM's analysis of each post; give an LLM with --llm or llm=")
+        model = copy.copy(self)
+        model.advisor = llm.analyse
+        return model
 
     def batch(self, cascades: Cascades) -> Batch:
         return _batch_class()(cascades, self.config.buckets)

@@ -23,6 +23,7 @@ ARCHITECTURES = {
     "gcn": ("paper", "Gcn", 128, 2),
     "sage": ("paper", "Sage", 128, 2),
     "gat": ("paper", "Gat", 128, 2),
+    "crsll": ("crsll", "Crsll", 256, 1),
 }
 COLUMN_KINDS = list(dict.fromkeys(kind for kind, _ in FEATURES))
 EMBEDDINGS = ["content", "bert", "spacy", "given"]

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from .._core import Cascades
+from ..history import History
 
 #: How often `mixed` draws each named view. `unlinked` has times and no links; `any` is drawn part by part.
 SHARES = {"blind": 2, "sparse": 2.5, "text": 3, "shape": 1, "early": 1, "snapshot": 0.5, "unlinked": 1, "any": 3}
@@ -15,6 +16,7 @@ REMOVED = 0.2
 DELETED = 0.04
 #: Cascades are viewed in this many groups, each with one draw.
 DRAWS = 200
+FOLDS = [0.1, 0.1, 0.1, 0.1, 0.1, 0.1, 0.6, 0.95]
 #: Features of up to this many nodes, about 2 GB, are kept from one epoch to the next.
 KEPT_NODES = 4_000_000
 
@@ -62,13 +64,28 @@ def viewed(cascades: Cascades, views: Sequence[str], random: np.random.Generator
     return sum(parts[1:], parts[0])
 
 
+def with_history(cascades: Cascades, history: History, random: np.random.Generator, share: float = 1.0) -> Cascades:
+    """A share of the cascades gets the history, less a fold of it: mostly a tenth, and at times most of it."""
+    order = random.permutation(len(cascades))
+    count = round(len(order) * share)
+    parts = zip(np.array_split(order[:count], len(FOLDS)), FOLDS, strict=True)
+    informed = (history.attach(cascades.take(part), fold, int(random.integers(2**63))) for part, fold in parts)
+    return sum(informed, cascades.take(order[count:]))
+
+
 def kept(cascades: Cascades) -> Cascades:
     return cascades.prepared() if sum(cascades.sizes()) <= KEPT_NODES else cascades
 
 
-def epochs(cascades: Cascades, views: Sequence[str]) -> Callable[[np.random.Generator], Cascades]:
+def epochs(
+    cascades: Cascades, views: Sequence[str], history: History | None = None
+) -> Callable[[np.random.Generator], Cascades]:
     """Gives one epoch's examples. Views that hold no random choice are made once."""
+
+    def draw(random: np.random.Generator) -> Cascades:
+        return viewed(cascades if history is None else with_history(cascades, history, random), views, random)
+
     if {"mixed", "sparse"} & set(views):
-        return lambda random: viewed(cascades, views, random)
-    examples = kept(viewed(cascades, views, np.random.default_rng(0)))
+        return draw
+    examples = kept(draw(np.random.default_rng(0)))
     return lambda _: examples

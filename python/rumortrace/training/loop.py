@@ -27,12 +27,11 @@ class Epoch(NamedTuple):
     number: int
     loss: float
     validation_mrr: float
+    validation_loss: float
     seconds: float
 
     def __str__(self) -> str:
-        return (
-            f"epoch {self.number}: loss {self.loss:.4f}, validation MRR {self.validation_mrr:.4f}, {self.seconds:.1f} s"
-        )
+        return f"epoch {self.number}: loss {self.loss:.4f}, validation MRR {self.validation_mrr:.4f} and loss {self.validation_loss:.4f}, {self.seconds:.1f} s"
 
 
 def loss_of(model: Model, batch: Batch, noise: Noise) -> torch.Tensor:
@@ -64,7 +63,7 @@ class Trainer:
         self.optimiser = optimiser(
             self.parameters.values(), settings.learning_rate, weight_decay=settings.weight_decay, fused=True
         )
-        self.epoch, self.best_epoch, self.best_mrr = 0, 0, -1.0
+        self.epoch, self.best_epoch, self.best_merit = 0, 0, -1e9
         self.best = self.snapshot()
 
     def snapshot(self) -> dict[str, np.ndarray]:
@@ -105,26 +104,31 @@ class Trainer:
     ) -> Model:
         """Trains until the end or an early stop, and returns the best epoch's model."""
 
-        def validate() -> float:
+        def validate() -> tuple[float, float]:
             ranker = Ranker(self.model, device=self.settings.device, threads=torch.get_num_threads())
-            mrr = float(Scored.of(ranker, validation).ranks().reciprocal().mean())
-            if mrr >= self.best_mrr:
-                self.best_epoch = self.epoch if mrr > self.best_mrr else self.best_epoch
-                self.best, self.best_mrr = self.snapshot(), mrr
-            return mrr
+            scored = Scored.of(ranker, validation)
+            mrr, loss = float(scored.ranks().reciprocal().mean()), scored.loss()
+            merit = mrr if self.settings.select == "mrr" else -loss
+            if merit >= self.best_merit:
+                self.best_epoch = self.epoch if merit > self.best_merit else self.best_epoch
+                self.best, self.best_merit = self.snapshot(), merit
+            return mrr, loss
 
         if not (checkpoint and checkpoint.resume(self)):
             validate()
         while self.epoch < self.settings.epochs and self.epoch - self.best_epoch < self.settings.patience:
             start = time.perf_counter()
-            loss = self.run_epoch()
+            # Modules that draw from torch's own generator are seeded too, and the host's is left as it was.
+            with torch.random.fork_rng([self.model.device] if self.model.device.type == "cuda" else []):
+                torch.manual_seed(self.settings.seed * 100_003 % 2**62 + self.epoch)
+                loss = self.run_epoch()
             if not math.isfinite(loss):
                 raise Error("training diverged; lower the learning rate")
-            mrr = validate()
+            figures = validate()
             if checkpoint:
                 checkpoint.write(self)
             if report:
-                report(Epoch(self.epoch, loss, mrr, time.perf_counter() - start))
+                report(Epoch(self.epoch, loss, *figures, time.perf_counter() - start))
         self.restore(self.best)
         return self.model.to(None if self.model.runs_on_arrays else "cpu")
 
@@ -139,7 +143,7 @@ class Checkpoint(NamedTuple):
         arrays |= {f"last/{name}": values for name, values in trainer.snapshot().items()}
         for index, state in trainer.optimiser.state_dict()["state"].items():
             arrays |= {f"optimiser/{index}/{name}": host(values) for name, values in state.items()}
-        progress = [trainer.epoch, trainer.best_epoch, trainer.best_mrr]
+        progress = [trainer.epoch, trainer.best_epoch, trainer.best_merit]
         store.write(self.path, "checkpoint", {"fingerprint": self.fingerprint, "progress": progress}, arrays)
 
     def resume(self, trainer: Trainer) -> bool:
@@ -148,7 +152,7 @@ class Checkpoint(NamedTuple):
         header, arrays = store.read(self.path, "checkpoint")
         if header["fingerprint"] != self.fingerprint:
             raise Error(f"{self.path} belongs to a run with other data or settings; delete it, or write elsewhere")
-        trainer.epoch, trainer.best_epoch, trainer.best_mrr = header["progress"]
+        trainer.epoch, trainer.best_epoch, trainer.best_merit = header["progress"]
         trainer.best = {name: arrays[f"best/{name}"] for name in trainer.best}
         trainer.restore({name: arrays[f"last/{name}"] for name in trainer.best})
         state: dict[int, Any] = {}

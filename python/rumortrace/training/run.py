@@ -4,12 +4,13 @@ import hashlib
 import os
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
 from .. import models
 from .._core import Cascades
+from ..history import AnyHistory, History, as_history
 from ..models import Model
 from ..reading import AnyCascades, StrPath, as_cascades
 from .calibration import calibrate
@@ -17,6 +18,7 @@ from .examples import epochs, kept, viewed
 from .settings import Settings, resolve
 
 if TYPE_CHECKING:
+    from ..llm import LLM
     from .loop import Epoch
 
 #: With a random view, validation repeats its cascades until it has about this many examples.
@@ -28,6 +30,8 @@ def train(
     out: StrPath | None = None,
     *,
     init: StrPath | Model | None = None,
+    history: AnyHistory | Literal[True] | None = None,
+    llm: "LLM | None" = None,
     preset: str = "default",
     report: "Callable[[Epoch], object] | None" = None,
     **changes: Any,
@@ -36,19 +40,23 @@ def train(
 
     out: where to save it. A stopped run resumes from `<out>.checkpoint` when called again.
     init: a model to go on from: `"bundled"`, a file or a model. With `epochs=0` it is only calibrated.
+    history: to train with, out of fold; `True` makes one of the training cascades.
+    llm: the advisor, for CRSLL.
     preset, changes: see `Settings`.
     """
     settings = resolve(preset, changes)
     parts = settings.divide(as_cascades(cascades))
     if init is None:
-        model = models.create(
-            settings.architecture, settings.features, settings.seed, parts.train[:1].vectors().shape[1]
-        )
+        model = settings.create(parts.train, llm is not None)
     else:
         model = init if isinstance(init, Model) else models.load(init)
     repeats = min(-(-VALIDATION_EXAMPLES // len(parts.validation)), 20) if "mixed" in settings.views else 1
-    validation = viewed(parts.validation, settings.views * repeats, np.random.default_rng(settings.seed))
-    return fit(model, epochs(parts.train, settings.views), validation, settings, out, report)
+    if history is None and model.config.architecture == "crsll":
+        history = True
+    past = None if history is None else History(parts.train) if history is True else as_history(history)
+    held = parts.validation if past is None else past.attach(parts.validation)
+    validation = viewed(held, settings.views * repeats, np.random.default_rng(settings.seed))
+    return fit(model.advised(llm), epochs(parts.train, settings.views, past), validation, settings, out, report)
 
 
 def fit(

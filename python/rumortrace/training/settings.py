@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from .._core import VIEWS, Cascades, Error
+from ..models import Model, create
 from ..scoring import labelled
 from ..splits import Split, split
 
@@ -13,6 +14,9 @@ class Settings:
     architecture: str = "tracer"
     #: Kinds of features; by default all that need no download.
     features: tuple[str, ...] | None = None
+    #: For CRSLL: some of topology, profiles, comments and analyses; and components to leave out.
+    inputs: tuple[str, ...] | None = None
+    without: tuple[str, ...] | None = None
     #: Each epoch shows every cascade in each of these. `mixed` hides evidence at random.
     views: tuple[str, ...] = ("mixed",)
     epochs: int = 30
@@ -24,6 +28,8 @@ class Settings:
     dropout: float = 0.3
     #: AdamW with a learning rate that falls to zero; otherwise the paper's plain Adam.
     anneal: bool = True
+    #: What picks the best epoch on the validation data: `mrr` or `loss`.
+    select: str = "mrr"
     split: str = "auto"
     validation: float = 0.1
     #: The share that training never sees. The command scores the model on it at the end.
@@ -44,6 +50,16 @@ class Settings:
         if not 0 <= self.dropout < 1:
             raise Error(f"dropout must be from 0 to below 1, not {self.dropout}")
 
+    def create(self, cascades: Cascades, advised: bool = False) -> Model:
+        """An untrained model for cascades like these."""
+        if self.architecture != "crsll":
+            if self.inputs or self.without:
+                raise Error("inputs and without are CRSLL's settings; other architectures take features")
+            return create(self.architecture, self.features, self.seed, cascades[:1].vectors().shape[1])
+        written = any(any(cascade.texts) for cascade in cascades[:100].view("early"))
+        inputs = self.inputs or ("topology", "profiles", *(["analyses" if advised else "comments"] if written else []))
+        return create("crsll", ["profile"], self.seed, inputs=list(inputs), without=list(self.without or ()))
+
     def divide(self, cascades: Cascades) -> Split:
         return split(labelled(cascades), self.split, self.seed, self.validation, self.test)
 
@@ -62,6 +78,16 @@ PRESETS = {
         split="cascade",
         test=0.2,
     ),
+    # Section 5.1 of CRSLL.
+    "crsll": Settings(
+        architecture="crsll",
+        views=("early",),
+        batch_size=16,
+        learning_rate=5e-4,
+        weight_decay=0,
+        anneal=False,
+        patience=5,
+    ),
 }
 
 
@@ -70,7 +96,7 @@ def resolve(preset: str, changes: dict[str, Any]) -> Settings:
         raise Error(f"unknown preset {preset!r}: expected one of {', '.join(PRESETS)}")
     if unknown := set(changes) - set(Settings.__dataclass_fields__):
         raise Error(f"unknown setting {min(unknown)!r}")
-    for name in ("features", "views"):
+    for name in ("features", "views", "inputs", "without"):
         if changes.get(name) is not None:
             changes[name] = (changes[name],) if isinstance(changes[name], str) else tuple(changes[name])
     return replace(PRESETS[preset], **changes)

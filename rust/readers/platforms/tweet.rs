@@ -5,9 +5,9 @@
 
 use jiter::{Jiter, Peek};
 
-use super::json::{self, Stop, fields, items, scalar};
 use crate::error::Flaw;
 use crate::post::{Post, Profile, Tie};
+use crate::readers::json::{self, Stop, fields, items, scalar};
 use crate::time::Time;
 use crate::value::Value;
 
@@ -15,6 +15,8 @@ use crate::value::Value;
 pub struct Tweet<'a> {
     /// Its parent is the tweet that it retweets or replies to.
     pub post: Post<'a>,
+    /// The author of the tweet that it replies to.
+    pub parent_user: std::borrow::Cow<'a, str>,
     /// Whole tweets that this one carries inside it.
     pub retweeted: Option<Box<Tweet<'a>>>,
     pub quoted: Option<Box<Tweet<'a>>>,
@@ -43,6 +45,7 @@ impl<'a> Tweet<'a> {
                 b"id_str" => id_str = scalar(parser)?,
                 b"in_reply_to_status_id" => parent = scalar(parser)?,
                 b"in_reply_to_status_id_str" => parent_str = scalar(parser)?,
+                b"in_reply_to_user_id_str" => tweet.parent_user = scalar(parser)?.id()?,
                 b"quoted_status_id_str" => post.tie(Tie::Quote, scalar(parser)?.id()?),
                 b"created_at" => post.time = scalar(parser)?.time()?,
                 b"text" => text = scalar(parser)?,

@@ -1,0 +1,78 @@
+"""The formats that Python's libraries read and write for the core. Each imports its library late."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from .._core import Cascades, Reader
+from ..reading import Problem, plain
+
+TABLES = {".parquet", ".pq", ".arrow", ".feather", ".ipc"}
+
+
+def read_foreign(
+    reader: Reader, files: list[tuple[Path, bytes | None]], article_as_root: bool, upfd_features: str | None
+) -> tuple[Cascades, list[Problem]]:
+    """Adds tables to `reader`, and returns UPFD's cascades and the problems of both."""
+    problems, others = [], {}
+    for path, content in files:
+        if {suffix.lower() for suffix in path.suffixes[-2:]} & TABLES:
+            problems += _add_table(reader, path, content)
+        else:
+            others[path] = content
+    if not others:
+        return Cascades([]), problems
+    from . import upfd
+
+    cascades, more = upfd.read(others, article_as_root, upfd_features)
+    return cascades, problems + more
+
+
+def _add_table(reader: Reader, path: Path, content: bytes | None) -> list[Problem]:
+    import pyarrow
+    import pyarrow.parquet
+
+    try:
+        with pyarrow.OSFile(str(path)) if content is None else pyarrow.BufferReader(content) as source:
+            magic = source.read_at(6, 0)
+            if magic.startswith(b"PAR1"):
+                file = pyarrow.parquet.ParquetFile(source)
+                table = file.read([name for name in file.schema_arrow.names if reader.reads(name)])
+            elif magic.lstrip().startswith(b"<"):
+                return [Problem(str(path), 1, "this is a web page, probably an error saved in place of the download")]
+            else:
+                source.seek(0)
+                table = (pyarrow.ipc.open_file if magic == b"ARROW1" else pyarrow.ipc.open_stream)(source).read_all()
+            # The core trusts offsets and text as they are.
+            table.validate(full=True)
+    except (OSError, pyarrow.ArrowException) as error:
+        return [Problem(str(path), 0, f"not a readable Parquet or Arrow file ({error})")]
+    reader.add_arrow(path, table.__arrow_c_stream__())
+    return []
+
+
+def add_object(reader: Reader, given: Any) -> None:
+    """A data frame, an Arrow table or a NetworkX graph."""
+    if hasattr(given, "is_directed"):
+        reader.add_rows("graph", _graph_rows(given), plain)
+        return
+    if hasattr(given, "iloc"):
+        given = given.reset_index(drop=not any(given.index.names) or given.index.name in given.columns)
+        given = given[[name for name in given.columns if reader.reads(str(name))]]
+    try:
+        stream = given.__arrow_c_stream__()
+    except (TypeError, ValueError, OverflowError):
+        # A pandas column may mix types, and an Arrow column may not.
+        reader.add_rows("records", given.to_dict("records"), plain)
+    else:
+        reader.add_arrow("records", stream)
+
+
+def _graph_rows(graph: Any) -> Iterator[dict[str, Any]]:
+    """One cascade. A directed edge runs from parent to child, unless its reverse is there too."""
+    directed = graph.is_directed()
+    for node, attributes in graph.nodes(data=True):
+        before = list(graph.pred[node] if directed else graph[node])
+        links = {other for other in before if not directed or graph.has_edge(node, other)}
+        ties = {"parent": [str(other) for other in before if other not in links], "links": list(map(str, links))}
+        yield {"cascade": graph.name or "graph"} | attributes | {"id": str(node)} | ties

@@ -1,0 +1,175 @@
+"""Post tables and results as JSON Lines, CSV, TSV, Parquet or Arrow. A file is written whole or not at all."""
+
+import contextlib
+import csv
+import io
+import os
+import re
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, BinaryIO
+
+import orjson
+
+from .._core import Cascades, Error
+from ..files import replacing
+from ..reading import StrPath
+from ..result import Result
+
+KINDS = {
+    ".jsonl": "json",
+    ".ndjson": "json",
+    ".json": "json",
+    ".csv": ",",
+    ".tsv": "\t",
+    ".parquet": "parquet",
+    ".arrow": "arrow",
+    ".feather": "arrow",
+}
+POST_COLUMNS = {
+    **dict.fromkeys(["cascade", "id", "parent"], "string"),
+    **dict.fromkeys(["links", "quotes", "urls"], "list"),
+    **dict.fromkeys(["time", "user", "handle", "text"], "string"),
+    **dict.fromkeys(["followers", "following", "posts"], "uint64"),
+    "verified": "bool",
+    "joined": "string",
+    **dict.fromkeys(["observed", "is_source"], "bool"),
+    **dict.fromkeys(["event", "claim"], "string"),
+    "rumor": "bool",
+}
+#: A spreadsheet would run such a cell as a formula. The core's CSV reader takes the added quote off again.
+FORMULA = re.compile(r"'*[=+\-@\t\r]")
+#: Cascades that are turned into text at a time.
+CHUNK = 2000
+
+
+def kind_of(path: StrPath | None, inputs: Iterable[StrPath] = ()) -> str:
+    """The format that a path's ending asks for. No path is JSON Lines on standard output."""
+    if path is None:
+        return "json"
+    if (kind := KINDS.get(os.path.splitext(path)[1].lower())) is None:
+        raise Error(f"{path}: expected a name that ends in one of {', '.join(KINDS)}")
+    refuse_overwrite(path, inputs)
+    return kind
+
+
+def refuse_overwrite(path: StrPath, inputs: Iterable[StrPath]) -> None:
+    if os.path.exists(path) and any(os.path.exists(given) and os.path.samefile(path, given) for given in inputs):
+        raise Error(f"{path} is an input too; write to another file")
+
+
+def _output(path: StrPath | None) -> contextlib.AbstractContextManager[BinaryIO]:
+    return contextlib.nullcontext(sys.stdout.buffer) if path is None else replacing(path)
+
+
+def _cell(value: Any) -> Any:
+    if isinstance(value, list | dict):
+        return orjson.dumps(value).decode()
+    if isinstance(value, bool):
+        return str(value).lower()
+    return f"'{value}" if isinstance(value, str) and FORMULA.match(value) else value
+
+
+def _delimited(rows: Iterable[dict[str, Any]], names: Sequence[str], delimiter: str, file: BinaryIO) -> None:
+    # The byte-order mark is how Excel knows UTF-8.
+    text = io.TextIOWrapper(file, "utf-8-sig", newline="")
+    writer = csv.writer(text, delimiter=delimiter)
+    writer.writerow(names)
+    writer.writerows([_cell(row.get(name)) for name in names] for row in rows)
+    text.detach()
+
+
+def _columnar(table: Any, kind: str, file: BinaryIO) -> None:
+    import pyarrow.feather
+    import pyarrow.parquet
+
+    (pyarrow.parquet.write_table if kind == "parquet" else pyarrow.feather.write_feather)(table, file)
+
+
+def _chunks(cascades: Cascades) -> Iterator[bytes]:
+    return (cascades[start : start + CHUNK].json_lines() for start in range(0, len(cascades), CHUNK))
+
+
+def post_table(cascades: Cascades) -> Any:
+    """The cascades as an Arrow table. Times become timestamps, unless that would lose how coarse some are."""
+    import pyarrow
+    import pyarrow.compute
+    import pyarrow.json
+
+    schema = pyarrow.schema(
+        {name: pyarrow.list_(pyarrow.string()) if kind == "list" else kind for name, kind in POST_COLUMNS.items()}
+    )
+    parse = pyarrow.json.ParseOptions(explicit_schema=schema)
+    parts = [
+        pyarrow.json.read_json(io.BytesIO(lines), pyarrow.json.ReadOptions(block_size=len(lines) + 1), parse)
+        for lines in _chunks(cascades)
+    ]
+    table = pyarrow.concat_tables(parts) if parts else schema.empty_table()
+    if (pyarrow.compute.min(pyarrow.compute.utf8_length(table["time"])).as_py() or 20) >= len("2026-03-14T08:02:00Z"):
+        table = table.set_column(
+            schema.get_field_index("time"), "time", table["time"].cast(pyarrow.timestamp("us", "UTC"))
+        )
+    return table.set_column(schema.get_field_index("joined"), "joined", table["joined"].cast("date32"))
+
+
+def _uniquely_named(cascades: Cascades) -> Cascades:
+    """Two corpora may use one name, and in one table that would merge their cascades."""
+    names, taken = [], {cascade.name for cascade in cascades}
+    if len(taken) == len(cascades):
+        return cascades
+    used: dict[str, int] = {}
+    for cascade in cascades:
+        name = cascade.name
+        while name in used or (name != cascade.name and name in taken):
+            used[cascade.name] += 1
+            name = f"{cascade.name} ({used[cascade.name]})"
+        used[name] = 1
+        names.append(name)
+    return cascades.renamed(names)
+
+
+def write_posts(cascades: Cascades, path: StrPath | None) -> None:
+    kind, cascades = kind_of(path), _uniquely_named(cascades)
+    with _output(path) as file:
+        if kind == "json":
+            file.writelines(_chunks(cascades))
+        elif kind in ",\t":
+            _delimited((row for cascade in cascades for row in cascade.records()), list(POST_COLUMNS), kind, file)
+        else:
+            _columnar(post_table(cascades), kind, file)
+
+
+def result_table(results: Sequence[Result]) -> Any:
+    """The results as an Arrow table, whose types do not depend on which values happen to be null."""
+    import pyarrow
+
+    text, number, ids = pyarrow.string(), pyarrow.float64(), pyarrow.list_(pyarrow.string())
+    types = {
+        **{"cascade": text, "source": text, "user": text, "observed": "bool", "probability": number, "posts": "int64"},
+        **{
+            "stage": text,
+            "basis": text,
+            "source_absent": number,
+            "entropy": number,
+            "uncertain": "bool",
+            "reason": text,
+        },
+        "candidates": pyarrow.list_(pyarrow.struct({"id": text, "user": text, "probability": number})),
+        **{"threads": ids, "candidate_set": ids, "sources": ids, "later_starts": text, "llm": text},
+    }
+    rows = [result.to_dict() for result in results]
+    for row in rows:
+        row |= {name: orjson.dumps(row[name]).decode() for name in ("later_starts", "llm") if name in row}
+    return pyarrow.Table.from_pylist(rows, pyarrow.schema(types))
+
+
+def write_results(results: Sequence[Result], path: StrPath) -> None:
+    kind = kind_of(path)
+    with _output(path) as file:
+        if kind == "json":
+            file.writelines(orjson.dumps(result.to_dict(), option=orjson.OPT_APPEND_NEWLINE) for result in results)
+        elif kind in ",\t":
+            rows = [result.to_dict() for result in results]
+            _delimited(rows, list(dict.fromkeys(name for row in rows for name in row)), kind, file)
+        else:
+            _columnar(result_table(results), kind, file)

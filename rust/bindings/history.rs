@@ -1,0 +1,76 @@
+//! The history, and what is looked up in it.
+
+use std::sync::{Arc, Mutex, PoisonError};
+
+use numpy::{IntoPyArray, PyArrayMethods};
+use pyo3::prelude::*;
+use pyo3::types::{PyBytes, PyTuple};
+
+use super::cascades::Cascades;
+use crate::cascade::Cascade;
+use crate::history::subgraph::subgraph;
+use crate::history::{History, Past};
+use crate::stored;
+
+/// Cascades keep the version that they were given, so adding never disturbs a running call.
+#[pyclass(name = "History", module = "rumortrace._core", frozen)]
+pub struct PyHistory(Mutex<Arc<History>>);
+
+impl PyHistory {
+    fn current(&self, py: Python) -> Arc<History> {
+        py.detach(|| self.0.lock().unwrap_or_else(PoisonError::into_inner).clone())
+    }
+}
+
+#[pymethods]
+impl PyHistory {
+    #[new]
+    #[pyo3(signature = (packed=None, origin="a pickle"))]
+    fn new(py: Python, packed: Option<&[u8]>, origin: &str) -> PyResult<Self> {
+        let history = py.detach(|| packed.map(|packed| stored::unpack(origin, "history", packed)).transpose())?;
+        Ok(Self(Mutex::new(Arc::new(history.unwrap_or_default()))))
+    }
+
+    fn add(&self, py: Python, cascades: &Cascades) {
+        py.detach(|| Arc::make_mut(&mut self.0.lock().unwrap_or_else(PoisonError::into_inner)).add(&cascades.0));
+    }
+
+    fn __len__(&self, py: Python) -> usize {
+        self.current(py).cascades.len()
+    }
+
+    fn accounts(&self, py: Python) -> usize {
+        self.current(py).accounts()
+    }
+
+    fn pack<'py>(&self, py: Python<'py>) -> Bound<'py, PyBytes> {
+        let history = self.current(py);
+        PyBytes::new(py, &py.detach(|| stored::pack("history", &*history)))
+    }
+
+    fn __getnewargs__<'py>(&self, py: Python<'py>) -> (Bound<'py, PyBytes>,) {
+        (self.pack(py),)
+    }
+
+    fn attach(&self, py: Python, cascades: &Cascades, fold: f64, seed: u64) -> Cascades {
+        let past = Past { history: self.current(py), fold, seed };
+        cascades.map(py, |cascade| Cascade::with_past(cascade, past.clone())).into_iter().collect()
+    }
+}
+
+#[pyfunction]
+pub fn subgraphs<'py>(py: Python<'py>, cascades: &Cascades) -> PyResult<Bound<'py, PyTuple>> {
+    let (mut features, mut ptr, mut indptr, mut indices, mut owners) =
+        (Vec::new(), vec![0], vec![0], Vec::new(), Vec::new());
+    for part in cascades.map(py, subgraph) {
+        let (first, links) = (indptr.len() as u32 - 1, indices.len() as u32);
+        features.extend(part.features.as_flattened());
+        indptr.extend(part.graph.offsets[1..].iter().map(|end| (links + end) as i32));
+        indices.extend(part.graph.targets.iter().map(|target| (first + target) as i32));
+        owners.extend(part.owners.iter().map(|owner| (first + owner) as i32));
+        ptr.push(indptr.len() as i32 - 1);
+    }
+    let features = Vec::<f32>::into_pyarray(features, py).reshape([indptr.len() - 1, 7])?;
+    let [ptr, indptr, indices, owners] = [ptr, indptr, indices, owners].map(|array| array.into_pyarray(py));
+    (features, ptr, indptr, indices, owners).into_pyobject(py)
+}

@@ -1,0 +1,192 @@
+//! How one row of named values becomes a post.
+
+use std::borrow::Cow;
+
+use super::Sink;
+use super::columns::{Column, Field, NAMES};
+use crate::cascade::Meta;
+use crate::dates::{self, Reading};
+use crate::error::{Flaw, quote};
+use crate::post::{Post, Presence, Profile, Tie};
+use crate::table::Group;
+use crate::value::Value;
+
+/// The values of one row that belong to some field.
+#[derive(Default)]
+pub struct Cells<'a> {
+    values: Vec<(Column, Value<'a>)>,
+}
+
+type Id<'a> = Cow<'a, str>;
+
+fn named<T>(field: Field, outcome: Result<T, String>) -> Result<T, String> {
+    outcome.map_err(|message| format!("{}: {message}", NAMES[field as usize]))
+}
+
+/// What decides a row's place. Without these it cannot be used.
+#[derive(Default)]
+struct Place<'a> {
+    cascade: Id<'a>,
+    root: Id<'a>,
+    /// In an edge list, the other end is a post too, though it has no row of its own.
+    other_end: Id<'a>,
+}
+
+impl<'a> Cells<'a> {
+    pub fn clear(&mut self) {
+        self.values.clear();
+    }
+
+    pub fn set(&mut self, column: Column, value: Value<'a>) {
+        if value.is_missing() {
+            return;
+        }
+        match self.values.iter_mut().find(|(own, _)| own.field == column.field) {
+            Some(held) if column.rank < held.0.rank => *held = (column, value),
+            Some(_) => {}
+            None => self.values.push((column, value)),
+        }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.values.is_empty()
+    }
+
+    pub fn column(&self, field: Field) -> Option<Column> {
+        self.values.iter().map(|(column, _)| *column).find(|column| column.field == field)
+    }
+
+    fn id(&mut self, field: Field) -> Result<Id<'a>, String> {
+        match self.values.iter().position(|(column, _)| column.field == field) {
+            Some(place) => named(field, self.values.swap_remove(place).1.id()),
+            None => Ok("".into()),
+        }
+    }
+
+    fn place(&mut self, post: &mut Post<'a>) -> Result<Place<'a>, String> {
+        let mut place = Place { cascade: self.id(Field::Cascade)?, root: self.id(Field::Root)?, ..Place::default() };
+        let platform_parent = self.column(Field::Parent).is_some_and(|column| column.rank > 1);
+        for (column, value) in &mut self.values {
+            let kind = match column.field {
+                Field::Parent => Tie::Parent,
+                Field::Links => Tie::Link,
+                // Some exports count a post's quotes under this name.
+                Field::Quotes if *value != Value::Int(0) => Tie::Quote,
+                Field::Urls => Tie::Url,
+                _ => continue,
+            };
+            named(column.field, std::mem::take(value).ids().try_for_each(|id| id.map(|id| post.tie(kind, id))))?;
+        }
+        // Tables of numbered posts mark the root this way.
+        if post.parent == "-1" {
+            post.parent = "".into();
+        }
+        post.id = self.id(Field::IdText)?;
+        if post.id.is_empty() {
+            post.id = self.id(Field::Id)?;
+        }
+        if post.id.is_empty() || platform_parent {
+            let other = self.id(Field::OtherId)?;
+            if post.id.is_empty() {
+                post.id = other;
+            } else if !other.is_empty() && other != post.id {
+                return Err(format!(
+                    "this row has two ids, {} and {}; say which is the post's with --column id=NAME",
+                    quote(&post.id),
+                    quote(&other)
+                ));
+            }
+        }
+        if post.id.is_empty() {
+            (post.id, place.other_end) = (self.id(Field::Child)?, post.parent.clone());
+        }
+        if post.id.is_empty() {
+            // Tools disagree on which way such an edge points, so it is a link.
+            (post.id, place.other_end) = (self.id(Field::EndB)?, self.id(Field::EndA)?);
+            post.tie(Tie::Link, place.other_end.clone());
+        }
+        if post.id.is_empty() {
+            return Err(
+                "this row has no id, the one field that a post needs; name its column with --column id=NAME".into()
+            );
+        }
+        // Reddit's tables put a kind before each reference, and none before the ids that they refer to.
+        if !post.id.starts_with("t1_") && !post.id.starts_with("t3_") {
+            for reference in [&mut post.parent, &mut place.root]
+                .into_iter()
+                .filter(|id| id.starts_with("t1_") || id.starts_with("t3_"))
+            {
+                *reference = reference[3..].to_owned().into();
+            }
+        }
+        Ok(place)
+    }
+
+    /// Adds the row to `sink`. A value that cannot be read is reported, and the post kept without it.
+    pub fn push(&mut self, sink: &mut Sink, line: u64) {
+        let mut post = Post::default();
+        let place = match self.place(&mut post) {
+            Ok(place) => place,
+            Err(message) => return sink.flaw(Flaw::at(line, message)),
+        };
+        let (mut meta, mut reading) = (Meta::default(), None);
+        for (Column { field, .. }, value) in self.values.drain(..) {
+            if let Err(message) = named(field, describe(field, value, &mut post, &mut meta, &mut reading)) {
+                sink.flaw(Flaw::at(line, message));
+            }
+        }
+        // Rows that name no cascade may belong to different ones, so they share a group only if it fits each.
+        let fits = |open: &Meta| (&open.event, &open.claim, open.rumor) == (&meta.event, &meta.claim, meta.rumor);
+        if !sink
+            .table
+            .groups
+            .last()
+            .is_some_and(|open| open.scope.is_empty() && open.meta.name == place.cascade && fits(&open.meta))
+        {
+            sink.table.open(Group { meta: Meta { name: place.cascade.into(), ..meta }, ..Group::default() });
+        }
+        if post.user.is_empty() {
+            post.user = std::mem::take(&mut post.handle);
+        }
+        if !place.other_end.is_empty() {
+            sink.table.push(&Post { id: place.other_end, ..Post::default() }, line);
+        }
+        sink.table.push_root(&mut post, &place.root, line);
+        sink.table.push_dated(&mut post, reading, line);
+    }
+}
+
+fn describe<'a>(
+    field: Field,
+    value: Value<'a>,
+    post: &mut Post<'a>,
+    meta: &mut Meta,
+    reading: &mut Option<Reading>,
+) -> Result<(), String> {
+    match field {
+        Field::Time => *reading = time_of(&value)?,
+        Field::User => post.user = value.id()?,
+        Field::Handle => post.handle = value.text()?,
+        Field::Text => post.text = value.text()?,
+        Field::Followers => post.profile.followers = value.count()?,
+        Field::Following => post.profile.following = value.count()?,
+        Field::Posts => post.profile.posts = value.count()?,
+        Field::Verified => post.profile.verified = Profile::flag(value.flag()?),
+        Field::Joined => post.profile.joined = Profile::day(time_of(&value)?.map(Reading::either)),
+        Field::Observed if value.flag()? == Some(false) => post.presence = post.presence.max(Presence::Named),
+        Field::Deleted if value.flag()? == Some(true) => post.presence = Presence::Deleted,
+        Field::IsSource => post.is_source = value.flag()? == Some(true),
+        Field::Event => meta.event = value.text()?.into(),
+        Field::Claim => meta.claim = value.text()?.into(),
+        Field::Rumor => meta.rumor = value.flag().unwrap_or(None),
+        _ => {}
+    }
+    Ok(())
+}
+
+fn time_of(value: &Value) -> Result<Option<Reading>, String> {
+    match value {
+        Value::Text(text) => dates::read(text).map(Some),
+        other => Ok(other.time()?.map(Reading::Plain)),
+    }
+}

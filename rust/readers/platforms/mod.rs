@@ -1,0 +1,71 @@
+//! What the platforms' APIs return. Their ids mean the same in every file, so links decide the cascades.
+
+pub mod bluesky;
+pub mod mastodon;
+pub mod reddit;
+pub mod tweet;
+pub mod x;
+
+use std::borrow::Cow;
+
+use jiter::JsonValue;
+
+use super::json;
+use crate::error::Flaw;
+use crate::value::Value;
+
+/// A parsed record, in which a missing part is null and not an error.
+#[derive(Clone, Copy)]
+pub struct Json<'d, 'a>(&'d JsonValue<'a>);
+
+/// Parses a record and hands it to `read`.
+pub fn with_record(data: &[u8], read: impl FnOnce(Json) -> Result<(), String>) -> Result<(), Flaw> {
+    read(Json(&json::pull(data, |parser| Ok(parser.next_value()?))?)).map_err(|message| Flaw::at(1, message))
+}
+
+impl<'d, 'a> Json<'d, 'a> {
+    /// The part at a path such as `author.id`.
+    pub fn at(self, path: &str) -> Self {
+        path.split('.').fold(self, |part, key| match part.0 {
+            JsonValue::Object(fields) => {
+                Self(fields.iter().find(|(name, _)| name == key).map_or(&JsonValue::Null, |(_, value)| value))
+            }
+            _ => Self(&JsonValue::Null),
+        })
+    }
+
+    pub fn is_object(self) -> bool {
+        matches!(self.0, JsonValue::Object(_))
+    }
+
+    /// The items of a list, or an object as the only one.
+    pub fn items(self) -> impl Iterator<Item = Self> + Clone {
+        let items = match self.0 {
+            JsonValue::Array(items) => &items[..],
+            JsonValue::Object(_) => std::slice::from_ref(self.0),
+            _ => &[],
+        };
+        items.iter().map(Self)
+    }
+
+    pub fn value(self) -> Value<'d> {
+        json::value(self.0)
+    }
+
+    pub fn get(self, path: &str) -> Value<'d> {
+        self.at(path).value()
+    }
+
+    /// A string, or nothing.
+    pub fn str(self, path: &str) -> &'d str {
+        if let JsonValue::Str(text) = self.at(path).0 { text } else { "" }
+    }
+
+    pub fn id(self, path: &str) -> Result<Cow<'d, str>, String> {
+        self.get(path).id().map_err(|message| format!("{path}: {message}"))
+    }
+
+    pub fn required(self, path: &str) -> Result<Cow<'d, str>, String> {
+        Some(self.id(path)?).filter(|id| !id.is_empty()).ok_or_else(|| format!("a post here has no {path}"))
+    }
+}
