@@ -17,6 +17,8 @@ pub struct Meta {
     pub event: String,
     pub claim: String,
     pub rumor: Option<bool>,
+    /// Its rows named no cascade, so more of it may lie in files that were not read with it.
+    pub unnamed: bool,
     /// Files of this cascade that could not be read.
     pub damaged: u32,
 }

@@ -8,12 +8,14 @@ pub mod batch;
 #[cfg(feature = "python")]
 mod bindings;
 pub mod cascade;
+pub mod claims;
 pub mod dates;
 pub mod error;
 pub mod export;
 pub mod features;
 pub mod graph;
 pub mod history;
+pub mod monitor;
 pub mod pool;
 pub mod post;
 pub mod readers;

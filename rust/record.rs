@@ -19,7 +19,7 @@ pub enum Basis {
 
 #[derive(Clone, Debug)]
 pub struct Record {
-    /// The nodes that nothing rules out, ascending; never empty.
+    /// The nodes that nothing rules out, ascending. There is one at least if any post was observed.
     pub candidates: Vec<u32>,
     pub basis: Basis,
     /// Parent links that contradict the rest.

@@ -1,12 +1,14 @@
 //! Posts as readers collect them: compact rows, each marked with the cascade that it belongs to.
 
+use serde::{Deserialize, Serialize};
+
 use crate::cascade::Meta;
 use crate::dates::{DateOrder, Reading};
 use crate::post::{Post, Presence, Profile, Tie};
 use crate::time::Time;
 
 /// The cascade that a run of rows belongs to. Groups with one scope and name are one cascade.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
 pub struct Group {
     /// Keeps apart equal names, such as one thread id in two corpora.
     pub scope: String,
@@ -24,7 +26,7 @@ impl Group {
     }
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Deserialize, Serialize)]
 pub struct Row {
     start: usize,
     /// Where id, parent, user, handle and text end, counted from `start`.
@@ -40,15 +42,17 @@ pub struct Row {
     pub line: u32,
 }
 
-#[derive(Debug, Default)]
+#[derive(Debug, Default, Deserialize, Serialize)]
 pub struct Table {
     text: String,
     ties: Vec<(Tie, std::ops::Range<usize>)>,
     pub rows: Vec<Row>,
     pub groups: Vec<Group>,
     /// Rows whose date could be day first or month first: the row, and the time in each order.
+    #[serde(skip)]
     pub doubts: Vec<(usize, [Time; 2])>,
     /// Inputs with a date that can be read in one order only.
+    #[serde(skip)]
     pub orders: Vec<(u32, DateOrder)>,
     /// The input that new rows come from.
     pub file: u32,
@@ -78,10 +82,7 @@ impl Table {
             (self.text.len() - start) as u32
         });
         let first_tie = self.ties.len() as u32;
-        for (kind, target) in &post.ties {
-            self.ties.push((*kind, self.text.len()..self.text.len() + target.len()));
-            self.text.push_str(target);
-        }
+        post.ties.iter().for_each(|(kind, target)| self.push_tie(*kind, target));
         self.rows.push(Row {
             start,
             ends,
@@ -122,6 +123,38 @@ impl Table {
         } else {
             self.push(&Post { parent: root.into(), ..Post::named(&*post.parent) }, line);
         }
+    }
+
+    /// Adds another table's row to the open group.
+    pub fn copy(&mut self, entry: Entry) {
+        let (start, first_tie, row) = (self.text.len(), self.ties.len() as u32, entry.row);
+        self.text.push_str(&entry.table.text[row.start..][..row.ends[4] as usize]);
+        entry
+            .ties()
+            .skip(usize::from(!entry.parent().is_empty()))
+            .for_each(|(kind, target)| self.push_tie(kind, target));
+        self.rows.push(Row {
+            start,
+            ties: first_tie..self.ties.len() as u32,
+            group: self.groups.len() as u32 - 1,
+            ..*row
+        });
+    }
+
+    /// Adds only a row's place in its cascade: its id, time and links.
+    pub fn push_place(&mut self, entry: Entry) {
+        let Row { time, presence, is_source, line, .. } = *entry.row;
+        let mut post = Post { id: entry.id().into(), time, presence, is_source, ..Post::default() };
+        entry
+            .ties()
+            .filter(|(kind, _)| matches!(kind, Tie::Parent | Tie::Link))
+            .for_each(|(kind, id)| post.tie(kind, id.into()));
+        self.push(&post, line.into());
+    }
+
+    fn push_tie(&mut self, kind: Tie, target: &str) {
+        self.ties.push((kind, self.text.len()..self.text.len() + target.len()));
+        self.text.push_str(target);
     }
 
     pub fn entries(&self) -> impl Iterator<Item = Entry<'_>> {

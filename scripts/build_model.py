@@ -63,7 +63,7 @@ def main() -> None:
     parser.add_argument("out", type=Path, nargs="?", default=models.BUNDLED)
     parser.add_argument("--epochs", type=int, default=30)
     args = parser.parse_args()
-    sampler, settings = Sampler(args.data), Settings(epochs=args.epochs, patience=args.epochs, select="loss")
+    sampler, settings = Sampler(args.data), Settings(epochs=args.epochs, dropout=0.5, keep_last=True)
     validation = sampler(np.random.default_rng(0), "validation", 4)
     fit(models.create(), sampler, validation, settings, args.out, lambda epoch: print(epoch, flush=True))
 

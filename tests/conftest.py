@@ -1,11 +1,15 @@
 import json
 import os
+import sys
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
 from rumortrace.cli import main
+
+# Run as `python -m pytest`, the checkout's kernels/ would hide the package of that name that transformers imports.
+sys.path[:] = [entry for entry in sys.path if Path(entry).resolve() != Path(__file__).parent.parent.resolve()]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=150, database=None)
 settings.load_profile("seeded")

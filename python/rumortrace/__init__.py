@@ -13,11 +13,12 @@ from ._core import Cascade, Cascades, Error
 from .history import History
 from .locator import Locator
 from .reading import Problem, ReadError, from_records, read, simulate
-from .result import Candidate, Result
+from .result import Candidate, Result, Results
 
 if TYPE_CHECKING:
     from .evaluation import evaluate
     from .llm import LLM
+    from .monitor import Monitor
     from .pyg import PygDataset, PygModel, from_pyg, to_pyg
     from .training import train
 
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
 _LAZY = {
     "evaluate": "evaluation",
     "LLM": "llm",
+    "Monitor": "monitor",
     "train": "training",
     **dict.fromkeys(["PygDataset", "PygModel", "from_pyg", "to_pyg"], "pyg"),
 }
@@ -37,11 +39,13 @@ __all__ = [
     "Error",
     "History",
     "Locator",
+    "Monitor",
     "Problem",
     "PygDataset",
     "PygModel",
     "ReadError",
     "Result",
+    "Results",
     "evaluate",
     "from_pyg",
     "from_records",

@@ -37,7 +37,15 @@ class Cascade:
     def label(self) -> str | None:
         """The stated source, or else the one that a complete record gives."""
     def records(self) -> list[dict[str, Any]]:
-        """The observed posts as rows of the post table."""
+        """Its rows of the post table."""
+    def record(self, id: str) -> dict[str, Any]: ...
+    @property
+    def named_by_links(self) -> bool:
+        """Its rows named no cascade."""
+    def nodes(self) -> list[tuple[str, str | None, str, float | None, bool]]:
+        """Each node's id, account, text, time in epoch seconds, and whether it was observed."""
+    def edges(self) -> list[list[tuple[int, int]]]:
+        """The (parent, child) pairs and the undirected pairs, as places in `nodes`."""
     def __len__(self) -> int: ...
 
 @final
@@ -115,6 +123,29 @@ class History:
     def accounts(self) -> int: ...
     def pack(self) -> bytes: ...
     def attach(self, cascades: Cascades, fold: float, seed: int) -> Cascades: ...
+
+@final
+class Monitor:
+    def __new__(cls, most_rows: int, columns: dict[str, str] | None, dates: str | None) -> Monitor: ...
+    def add_rows(
+        self, rows: Iterable[Any], plain: Callable[[Any], Any], now: float
+    ) -> tuple[int, list[tuple[int, str]]]:
+        """The number of rows taken, and each problem's line and message."""
+    def add_lines(self, data: bytes, first: int, now: float) -> tuple[int, list[tuple[int, str]], int]:
+        """The same, and the number of the next line."""
+    def due(
+        self, now: float, expiry: float, flush: bool
+    ) -> tuple[Cascades, list[tuple[list[str], float | None, bool]], list[str]]:
+        """Cascades to score; for each, the names it replaces, when it changed and whether it is final; void names."""
+    def next_due(self) -> float | None: ...
+    def held(self) -> tuple[int, int]: ...
+    def pack(self, note: str, line: int) -> bytes: ...
+    def unpack(self, packed: bytes, origin: str, now: float) -> tuple[str, int]: ...
+
+def claims(
+    cascades: Cascades, sources: Sequence[str], threshold: float
+) -> list[tuple[int, float | None, str | None, list[str], int | None]]:
+    """For each cascade: its claim, when it began, what joined it, the link or words, and a cascade that it quotes."""
 
 def subgraphs(cascades: Cascades) -> tuple[np.ndarray, ...]:
     """CRSLL's snapshot subgraphs: H1-H7, ptr, the links' ptr and indices, and each post's account."""

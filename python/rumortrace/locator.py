@@ -11,7 +11,7 @@ from ._core import Cascades, Error
 from .gate import Gate
 from .history import AnyHistory, as_history
 from .reading import AnyCascades, Progress, StrPath, as_cascades
-from .result import Candidate, Result
+from .result import Candidate, Result, Results
 
 if TYPE_CHECKING:
     from .llm import LLM
@@ -82,17 +82,41 @@ class Locator:
         return Ranker(self.model, self.gate, self.device, self.threads)
 
     def locate(
-        self, cascades: AnyCascades, *, view: str = "full", seed: int = 0, progress: Progress | None = None
-    ) -> list[Result]:
-        """One result for each cascade, in order. `view` hides evidence first; `seed` sets which."""
+        self,
+        cascades: AnyCascades,
+        *,
+        view: str = "full",
+        seed: int = 0,
+        group_by: str | None = None,
+        claim_threshold: float | None = None,
+        progress: Progress | None = None,
+    ) -> Results:
+        """One result for each cascade, in order.
+
+        view, seed: evidence to hide first.
+        group_by: `claim` joins the cascades that carry one claim, and gives one result for each claim.
+        claim_threshold: how alike their wording must be; 1 joins only by links, quotes and copies.
+        """
+        if group_by not in (None, "cascade", "claim"):
+            raise Error(f"group_by must be cascade or claim, not {group_by!r}")
         cascades = as_cascades(cascades)
         if view != "full":
             cascades = cascades.view(view, seed)
-        return self.refine(cascades, self.rank(cascades, progress), progress)
+        results = self.refine(cascades, self.rank(cascades, progress), progress)
+        if group_by == "claim":
+            from .claims import by_claim
+
+            results = by_claim(cascades, results, self.locate, claim_threshold)
+        return Results(results)
+
+    @property
+    def reranks(self) -> bool:
+        """Whether there is a stage 3. A CRSLL model uses the LLM as its advisor instead."""
+        return self.llm is not None and not (self._model is not None and self.model.needs_advisor)
 
     def refine(self, cascades: Cascades, results: list[Result], progress: Progress | None = None) -> list[Result]:
         """Stage 3 alone, on the results that `rank` gave."""
-        if self.llm is None or (self._model is not None and self.model.needs_advisor):
+        if self.llm is None or not self.reranks:
             return results
         results, chosen = results.copy(), self.gate.select(results)
         for done, index in enumerate(chosen, 1):
@@ -123,6 +147,8 @@ class Locator:
                     done += 1
                 if progress:
                     progress(done, len(unsettled))
+        for result, cascade in zip(results, cascades, strict=True):
+            result.subject = (cascade,)
         return results
 
     def informed(self, cascades: Cascades) -> Cascades:

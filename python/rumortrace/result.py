@@ -1,7 +1,12 @@
 """The answer for one cascade."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
+from operator import attrgetter
 from typing import Any, Literal
+
+from ._core import Cascade
+from .extras import require
+from .reading import StrPath
 
 
 @dataclass(slots=True)
@@ -31,6 +36,14 @@ class Result:
     uncertain: bool
     reason: str
     candidates: list[Candidate]
+    #: The cascade that it is about, as it was scored; for a claim, all of them, the origin's first.
+    subject: tuple[Cascade, ...] = field(default=(), repr=False, compare=False)
+    #: By claim: the names of the cascades that it joins, and those that took it up later on their own.
+    threads: list[str] | None = None
+    later_starts: list[dict[str, Any]] | None = None
+    #: From a monitor: whether the cascade is finished, and earlier names that it has absorbed.
+    final: bool | None = None
+    replaces: list[str] | None = None
     #: With a `coverage`: the ids of a set that holds the source at least that often.
     candidate_set: list[str] | None = None
     #: From CRSLL: every post that it classes as a source; there may be none.
@@ -40,13 +53,51 @@ class Result:
 
     def to_dict(self) -> dict[str, Any]:
         """The result as `--json` prints it. Fields that were not asked for are left out."""
-        plain = {name: getattr(self, name) for name in _ALWAYS}
+        plain = dict(zip(_ALWAYS, _always(self), strict=True))
         plain["candidates"] = [{"id": c.id, "user": c.user, "probability": c.probability} for c in self.candidates]
-        for name in _OPTIONAL:
-            if (value := getattr(self, name)) is not None:
+        for name, value in zip(_OPTIONAL, _optional(self), strict=True):
+            if value is not None:
                 plain[name] = value
         return plain
 
+    def to_networkx(self) -> Any:
+        return Results([self]).to_networkx()
 
-_ALWAYS = [field.name for field in fields(Result) if field.default is not None]
-_OPTIONAL = [field.name for field in fields(Result) if field.default is None]
+    def _repr_html_(self) -> str:
+        return Results([self])._repr_html_()
+
+
+_ALWAYS = [own.name for own in fields(Result) if own.default is not None and own.repr]
+_OPTIONAL = [own.name for own in fields(Result) if own.default is None]
+_always, _optional = attrgetter(*_ALWAYS), attrgetter(*_OPTIONAL)
+
+
+class Results(list[Result]):
+    """A list of results that can also show and export itself."""
+
+    def to_pandas(self) -> Any:
+        return require("pandas", "frames").DataFrame(
+            [result.to_dict() for result in self], columns=None if self else _ALWAYS
+        )
+
+    def to_arrow(self) -> Any:
+        """An Arrow table, which `polars.from_arrow` takes too."""
+        from .formats.writing import result_table
+
+        return result_table(self)
+
+    def to_networkx(self) -> Any:
+        from .report.graph import to_networkx
+
+        return to_networkx(self)
+
+    def write(self, path: StrPath) -> None:
+        """As the path's ending says: .html, .gexf, .jsonl, .csv, .tsv, .parquet or .arrow."""
+        from .formats.writing import write_results
+
+        write_results(self, path)
+
+    def _repr_html_(self) -> str:
+        from .report.page import notebook_table
+
+        return notebook_table(self)

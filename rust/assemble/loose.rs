@@ -80,6 +80,7 @@ pub fn connected(entries: Vec<Entry>) -> Parts {
 /// Rows that named no cascade may still say which event and claim they belong to.
 fn unnamed(name: String, entries: Vec<Entry>) -> Parts {
     let mut parts = Parts::of(name, entries);
+    parts.meta.unnamed = true;
     parts.entries.iter().for_each(|entry| parts.meta.merge(&entry.group().meta));
     parts
 }

@@ -5,72 +5,16 @@ use std::sync::Arc;
 use numpy::{IntoPyArray, PyArray1, PyArray2, PyArrayMethods, PyReadonlyArray1, PyReadonlyArray2};
 use pyo3::exceptions::PyIndexError;
 use pyo3::prelude::*;
-use pyo3::types::{PyBytes, PySlice, PyTuple, PyType};
+use pyo3::types::{PyBytes, PyIterator, PyList, PySlice, PyTuple, PyType};
 
 use super::Error;
+use super::cascade::{PyCascade, known};
 use crate::batch::Batch;
 use crate::cascade::{Cascade, Label, total_size};
 use crate::features::WIDTH;
 use crate::record::Basis;
 use crate::view::{Source, View};
 use crate::{answer, baselines, export, features, pool, stored};
-
-fn known(text: &str) -> Option<&str> {
-    (!text.is_empty()).then_some(text)
-}
-
-#[pyclass(name = "Cascade", module = "rumortrace", frozen)]
-pub struct PyCascade(pub Arc<Cascade>);
-
-#[pymethods]
-impl PyCascade {
-    #[getter]
-    fn name(&self) -> &str {
-        &self.0.meta.name
-    }
-    #[getter]
-    fn event(&self) -> Option<&str> {
-        known(&self.0.meta.event)
-    }
-    #[getter]
-    fn claim(&self) -> Option<&str> {
-        known(&self.0.meta.claim)
-    }
-    #[getter]
-    fn rumor(&self) -> Option<bool> {
-        self.0.meta.rumor
-    }
-    #[getter]
-    fn ids(&self) -> Vec<&str> {
-        self.0.nodes().map(|node| node.id).collect()
-    }
-    #[getter]
-    fn texts(&self) -> Vec<&str> {
-        self.0.nodes().map(|node| node.text).collect()
-    }
-    #[getter]
-    fn span(&self) -> Option<(f64, f64)> {
-        let times = || self.0.nodes().filter_map(|node| node.time).map(|time| time.at as f64 / 1e6);
-        times().reduce(f64::min).zip(times().reduce(f64::max))
-    }
-    #[getter]
-    fn label(&self) -> Option<&str> {
-        if let Label::Source(source) = self.0.truth() { Some(self.0.node(source as usize).id) } else { None }
-    }
-    fn __len__(&self) -> usize {
-        self.0.posts()
-    }
-    fn __repr__(&self) -> String {
-        format!("<Cascade {:?} of {} posts>", self.0.meta.name, self.0.posts())
-    }
-    fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<(Bound<'py, PyAny>, (Cascades, usize))> {
-        Ok((py.import("operator")?.getattr("getitem")?, (Cascades(vec![self.0.clone()]), 0)))
-    }
-    fn records<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
-        let json = jiter::serde::to_vec(&export::records(&self.0)).expect("strings and numbers serialise");
-        py.import("orjson")?.call_method1("loads", (PyBytes::new(py, &json),))
-    }
-}
 
 #[pyclass(module = "rumortrace", frozen, sequence)]
 pub struct Cascades(pub Vec<Arc<Cascade>>);
@@ -289,6 +233,10 @@ impl Cascades {
 
     fn baseline<'py>(&self, py: Python<'py>, name: &str) -> PyResult<Bound<'py, PyArray1<f64>>> {
         Ok(self.map(py, baselines::named(name)?).concat().into_pyarray(py))
+    }
+
+    fn __iter__<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyIterator>> {
+        PyList::new(py, self.0.iter().cloned().map(PyCascade))?.try_iter()
     }
 
     fn json_lines<'py>(&self, py: Python<'py>) -> Bound<'py, PyBytes> {

@@ -1,14 +1,17 @@
 //! The Python module `rumortrace._core`. Each function converts its arguments, releases the
 //! GIL, calls the core and converts the answer. `python/rumortrace/_core.pyi` documents it.
 
+mod cascade;
 mod cascades;
 mod history;
+mod monitor;
 mod reader;
 
 use pyo3::create_exception;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
+use crate::claims::Join;
 use crate::error;
 use crate::features::COLUMNS;
 use crate::simulate::Spread;
@@ -32,6 +35,22 @@ fn simulate(py: Python, spread: &str, count: usize, posts: usize, accounts: usiz
     Ok(py.detach(|| crate::simulate::simulate(spread, count, posts, accounts, seed))?.into_iter().collect())
 }
 
+/// A cascade's claim, when it began, and what joined it: a kind, some words, and a quoted cascade.
+type Member = (usize, Option<f64>, Option<&'static str>, Vec<String>, Option<usize>);
+
+#[pyfunction]
+fn claims(py: Python, cascades: &Cascades, sources: Vec<String>, threshold: f32) -> Vec<Member> {
+    let members = py.detach(|| crate::claims::group(&cascades.0, &sources, threshold));
+    let plain = members.into_iter().map(|member| match member.join {
+        None => (member.claim, member.time, None, Vec::new(), None),
+        Some(Join::Address(address)) => (member.claim, member.time, Some("link"), vec![address], None),
+        Some(Join::Quote(other)) => (member.claim, member.time, Some("quote"), Vec::new(), Some(other)),
+        Some(Join::Copy) => (member.claim, member.time, Some("copy"), Vec::new(), None),
+        Some(Join::Wording(words)) => (member.claim, member.time, Some("wording"), words, None),
+    });
+    plain.collect()
+}
+
 #[pymodule]
 fn _core(module: &Bound<PyModule>) -> PyResult<()> {
     module.add("Error", module.py().get_type::<Error>())?;
@@ -39,10 +58,12 @@ fn _core(module: &Bound<PyModule>) -> PyResult<()> {
     module.add("FEATURES", COLUMNS.to_vec())?;
     module.add("VIEWS", crate::view::NAMES.to_vec())?;
     module.add("BASELINES", crate::baselines::NAMES.to_vec())?;
-    module.add_class::<cascades::PyCascade>()?;
+    module.add_class::<cascade::PyCascade>()?;
     module.add_class::<Cascades>()?;
     module.add_class::<history::PyHistory>()?;
     module.add_function(wrap_pyfunction!(history::subgraphs, module)?)?;
+    module.add_class::<monitor::PyMonitor>()?;
+    module.add_function(wrap_pyfunction!(claims, module)?)?;
     module.add_class::<reader::PyReader>()?;
     module.add_function(wrap_pyfunction!(simulate, module)?)
 }

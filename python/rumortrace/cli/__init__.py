@@ -9,10 +9,10 @@ import sys
 from collections.abc import Sequence
 
 from .._core import Error, __version__
-from . import bench, convert, evaluate, experiment, history, locate, simulate, train
+from . import bench, convert, evaluate, experiment, history, locate, simulate, train, watch
 from .console import Console
 
-COMMANDS = [locate, train, evaluate, experiment, history, bench, convert, simulate]
+COMMANDS = [locate, watch, train, evaluate, experiment, history, bench, convert, simulate]
 
 
 def parser() -> argparse.ArgumentParser:

@@ -4,7 +4,7 @@ import argparse
 from typing import Any
 
 from .._core import VIEWS
-from ..formats.writing import kind_of, write_results
+from ..formats.writing import RESULT_KINDS, kind_of, refuse_overwrite, write_results
 from ..result import Result
 from . import options
 from .console import Console
@@ -14,7 +14,14 @@ def arguments(parser: argparse.ArgumentParser) -> None:
     options.add_inputs(parser)
     options.add_json(parser)
     parser.add_argument(
-        "-o", "--out", help="write the results to a .jsonl, .csv, .tsv, .parquet or .arrow file instead"
+        "-o", "--out", help="write the results to a .jsonl, .csv, .tsv, .parquet, .arrow or .gexf file instead"
+    )
+    parser.add_argument("--html", metavar="FILE", help="also write a report that opens in a browser, with no network")
+    parser.add_argument(
+        "--group-by", choices=["cascade", "claim"], help="claim: one result for all cascades that carry one claim"
+    )
+    parser.add_argument(
+        "--claim-threshold", type=float, metavar="T", help="how alike their wording must be, up to 1 (default: 0.25)"
     )
     parser.add_argument("--view", choices=VIEWS, default="full", help="hide part of the evidence first (default: full)")
     options.add_seed(parser)
@@ -38,11 +45,24 @@ def summary(result: Result) -> dict[str, Any]:
 
 
 def run(args: argparse.Namespace, console: Console) -> None:
-    kind_of(args.out, args.paths)
+    kind_of(args.out, args.paths, RESULT_KINDS)
+    if args.html:
+        refuse_overwrite(args.html, args.paths)
     locator = options.make_locator(args, console)
     cascades = options.read_inputs(args, console)
     with console.progress("ranking", "cascades") as progress:
-        results = locator.locate(cascades, view=args.view, seed=args.seed, progress=progress)
+        results = locator.locate(
+            cascades,
+            view=args.view,
+            seed=args.seed,
+            group_by=args.group_by,
+            claim_threshold=args.claim_threshold,
+            progress=progress,
+        )
+    if args.html:
+        from ..report.page import write_html
+
+        write_html(results, args.html)
     if args.out:
         write_results(results, args.out)
     elif args.json:

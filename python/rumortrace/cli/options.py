@@ -149,7 +149,8 @@ def make_locator(args: argparse.Namespace, console: Console, **changes: Any) -> 
         args.model, llm, read_history(args, console), **{name: getattr(args, name) for name in shared} | changes
     )
     if llm and fit_on:
-        view = args.view[0] if isinstance(args.view, list) else args.view
+        view = vars(args).get("view")
+        view = view[0] if isinstance(view, list) else view
         with console.progress("fitting", "cascades") as progress:
             weight = llm.fit(
                 read(fit_on, **reading(args, console)),

@@ -102,7 +102,7 @@ def evaluate(
             {"view": view, "method": "model", **model_row(locator, scored, cascades.view(view, seed, source="removed"))}
         )
         row = rows[-1]
-        if locator.llm and not locator.model.needs_advisor:
+        if locator.reranks:
             rows.append({"view": view, "method": "model + llm", **llm_row(locator, scored, shown, progress)})
         chance = shown.baseline("chance")
         for name in baselines:

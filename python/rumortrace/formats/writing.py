@@ -26,6 +26,7 @@ KINDS = {
     ".arrow": "arrow",
     ".feather": "arrow",
 }
+RESULT_KINDS = KINDS | {".html": "html", ".gexf": "gexf"}
 POST_COLUMNS = {
     **dict.fromkeys(["cascade", "id", "parent"], "string"),
     **dict.fromkeys(["links", "quotes", "urls"], "list"),
@@ -43,12 +44,12 @@ FORMULA = re.compile(r"'*[=+\-@\t\r]")
 CHUNK = 2000
 
 
-def kind_of(path: StrPath | None, inputs: Iterable[StrPath] = ()) -> str:
+def kind_of(path: StrPath | None, inputs: Iterable[StrPath] = (), kinds: dict[str, str] = KINDS) -> str:
     """The format that a path's ending asks for. No path is JSON Lines on standard output."""
     if path is None:
         return "json"
-    if (kind := KINDS.get(os.path.splitext(path)[1].lower())) is None:
-        raise Error(f"{path}: expected a name that ends in one of {', '.join(KINDS)}")
+    if (kind := kinds.get(os.path.splitext(path)[1].lower())) is None:
+        raise Error(f"{path}: expected a name that ends in one of {', '.join(kinds)}")
     refuse_overwrite(path, inputs)
     return kind
 
@@ -90,7 +91,7 @@ def _chunks(cascades: Cascades) -> Iterator[bytes]:
     return (cascades[start : start + CHUNK].json_lines() for start in range(0, len(cascades), CHUNK))
 
 
-def post_table(cascades: Cascades) -> Any:
+def post_table(cascades: Cascades, typed_times: bool = True) -> Any:
     """The cascades as an Arrow table. Times become timestamps, unless that would lose how coarse some are."""
     import pyarrow
     import pyarrow.compute
@@ -105,7 +106,9 @@ def post_table(cascades: Cascades) -> Any:
         for lines in _chunks(cascades)
     ]
     table = pyarrow.concat_tables(parts) if parts else schema.empty_table()
-    if (pyarrow.compute.min(pyarrow.compute.utf8_length(table["time"])).as_py() or 20) >= len("2026-03-14T08:02:00Z"):
+    if typed_times and (pyarrow.compute.min(pyarrow.compute.utf8_length(table["time"])).as_py() or 20) >= len(
+        "2026-03-14T08:02:00Z"
+    ):
         table = table.set_column(
             schema.get_field_index("time"), "time", table["time"].cast(pyarrow.timestamp("us", "UTC"))
         )
@@ -164,7 +167,12 @@ def result_table(results: Sequence[Result]) -> Any:
 
 
 def write_results(results: Sequence[Result], path: StrPath) -> None:
-    kind = kind_of(path)
+    kind = kind_of(path, kinds=RESULT_KINDS)
+    if kind in ("html", "gexf"):
+        from ..report import graph, page
+
+        (page.write_html if kind == "html" else graph.write_gexf)(results, path)
+        return
     with _output(path) as file:
         if kind == "json":
             file.writelines(orjson.dumps(result.to_dict(), option=orjson.OPT_APPEND_NEWLINE) for result in results)

@@ -108,7 +108,7 @@ class Trainer:
             ranker = Ranker(self.model, device=self.settings.device, threads=torch.get_num_threads())
             scored = Scored.of(ranker, validation)
             mrr, loss = float(scored.ranks().reciprocal().mean()), scored.loss()
-            merit = mrr if self.settings.select == "mrr" else -loss
+            merit = self.epoch if self.settings.keep_last else mrr
             if merit >= self.best_merit:
                 self.best_epoch = self.epoch if merit > self.best_merit else self.best_epoch
                 self.best, self.best_merit = self.snapshot(), merit

@@ -28,8 +28,8 @@ class Settings:
     dropout: float = 0.3
     #: AdamW with a learning rate that falls to zero; otherwise the paper's plain Adam.
     anneal: bool = True
-    #: What picks the best epoch on the validation data: `mrr` or `loss`.
-    select: str = "mrr"
+    #: Keep the last epoch, not the one with the best validation MRR. Over long runs that best is mostly luck.
+    keep_last: bool = False
     split: str = "auto"
     validation: float = 0.1
     #: The share that training never sees. The command scores the model on it at the end.

@@ -1,0 +1,111 @@
+"""One self-contained web page. Posts reach it as JSON, and its script shows them only as text."""
+
+import base64
+import hashlib
+import heapq
+import html
+from collections.abc import Sequence
+from importlib import resources
+from typing import Any
+
+import orjson
+
+from ..files import replacing
+from ..reading import StrPath
+from ..result import Result
+
+#: The page holds the words of about this many posts. Candidates always have theirs; of the rest, the earliest do.
+DESCRIBED = 150_000
+LONGEST_TEXT = 600
+
+
+def _spread(result: Result, described: int) -> dict[str, Any]:
+    """A result's posts as one list, with the links among them and from a claim's origin to its other threads."""
+    posts: list[tuple[str, str | None, str, float | None, bool]] = []
+    edges, places, starts = [], dict[str, int](), []
+    sources = {start["cascade"]: start["source"] for start in result.later_starts or ()}
+    wanted = {candidate.id for candidate in result.candidates}
+    for number, cascade in enumerate(result.subject):
+        first, nodes = len(posts), cascade.nodes()
+        edges += [first + end for pairs in cascade.edges() for pair in pairs for end in pair]
+        posts += nodes
+        places = {node[0]: place for place, node in enumerate(nodes, first) if node[0] in wanted} | places
+        if number:
+            own = sources.get(cascade.name) or min(nodes, key=lambda node: (node[3] is None, node[3]))[0]
+            starts.append(first + [node[0] for node in nodes].index(own))
+    timed = [post[3] for post in posts if post[3] is not None]
+    origin = min(timed, default=0)
+    early = heapq.nsmallest(described, range(len(posts)), key=lambda place: (posts[place][3] is None, posts[place][3]))
+    return {
+        "origin": origin,
+        "times": [None if post[3] is None else round(post[3] - origin) for post in posts],
+        "absent": [place for place, post in enumerate(posts) if not post[4]],
+        "edges": edges,
+        "starts": starts,
+        "candidates": [[places[candidate.id], candidate.probability] for candidate in result.candidates],
+        "posts": {
+            str(place): [*posts[place][:2], posts[place][2][:LONGEST_TEXT]]
+            for place in {*places.values(), *starts, *early}
+        },
+    }
+
+
+def _entry(result: Result, described: int) -> dict[str, Any]:
+    spread = _spread(result, described)
+    names = (
+        "cascade",
+        "source",
+        "user",
+        "observed",
+        "probability",
+        "posts",
+        "stage",
+        "basis",
+        "source_absent",
+        "uncertain",
+        "reason",
+    )
+    text = spread["posts"][str(spread["candidates"][0][0])][2]
+    # The spread stays a string until it is opened, so the page starts quickly.
+    return {name: getattr(result, name) for name in names} | {
+        "threads": len(result.subject),
+        "text": text,
+        "spread": orjson.dumps(spread).decode(),
+    }
+
+
+def write_html(results: Sequence[Result], path: StrPath) -> None:
+    page, style, script = (
+        resources.files(__package__).joinpath(f"page.{kind}").read_text("utf-8") for kind in ("html", "css", "js")
+    )
+    data = orjson.dumps([_entry(result, DESCRIBED // len(results)) for result in results]).replace(b"<", b"\\u003c")
+    digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
+    before, after = (
+        page.replace("{style}", style).replace("{digest}", digest).replace("{script}", script).split("{data}")
+    )
+    with replacing(path) as file:
+        file.writelines([before.encode(), data, after.encode()])
+
+
+def notebook_table(results: Sequence[Result], most: int = 50) -> str:
+    """MathJax would read a post's dollar signs as a formula, so the table opts out of it."""
+    names = (
+        "cascade",
+        "posts",
+        "source",
+        "user",
+        "probability",
+        "source_absent",
+        "stage",
+        "basis",
+        "uncertain",
+        "reason",
+    )
+
+    def cell(value: Any) -> str:
+        shown = "" if value is None else f"{value:.3f}" if isinstance(value, float) else str(value)
+        return f'<td style="text-align: left">{html.escape(shown)}</td>'
+
+    rows = "".join(f"<tr>{''.join(cell(getattr(result, name)) for name in names)}</tr>" for result in results[:most])
+    more = f"<p>and {len(results) - most} more</p>" if len(results) > most else ""
+    return f'<table class="tex2jax_ignore mathjax_ignore"><tr>{"".join(f"<th>{name}</th>" for name in names)}</tr>{rows}</table>{more}'

@@ -1,0 +1,92 @@
+//! One cascade as a Python object.
+
+use std::sync::Arc;
+
+use pyo3::prelude::*;
+use pyo3::types::PyBytes;
+
+use super::cascades::Cascades;
+use crate::cascade::{Cascade, Label};
+use crate::export;
+
+/// Id, account, text, time and whether it was observed.
+type Node<'a> = (&'a str, Option<&'a str>, &'a str, Option<f64>, bool);
+
+fn to_python<'py>(py: Python<'py>, value: &impl serde::Serialize) -> PyResult<Bound<'py, PyAny>> {
+    let json = jiter::serde::to_vec(value).expect("strings and numbers serialise");
+    py.import("orjson")?.call_method1("loads", (PyBytes::new(py, &json),))
+}
+
+pub fn known(text: &str) -> Option<&str> {
+    (!text.is_empty()).then_some(text)
+}
+
+#[pyclass(name = "Cascade", module = "rumortrace", frozen)]
+pub struct PyCascade(pub Arc<Cascade>);
+
+#[pymethods]
+impl PyCascade {
+    #[getter]
+    fn name(&self) -> &str {
+        &self.0.meta.name
+    }
+    #[getter]
+    fn event(&self) -> Option<&str> {
+        known(&self.0.meta.event)
+    }
+    #[getter]
+    fn claim(&self) -> Option<&str> {
+        known(&self.0.meta.claim)
+    }
+    #[getter]
+    fn rumor(&self) -> Option<bool> {
+        self.0.meta.rumor
+    }
+    #[getter]
+    fn ids(&self) -> Vec<&str> {
+        self.0.nodes().map(|node| node.id).collect()
+    }
+    #[getter]
+    fn texts(&self) -> Vec<&str> {
+        self.0.nodes().map(|node| node.text).collect()
+    }
+    #[getter]
+    fn span(&self) -> Option<(f64, f64)> {
+        let times = || self.0.nodes().filter_map(|node| node.time).map(|time| time.at as f64 / 1e6);
+        times().reduce(f64::min).zip(times().reduce(f64::max))
+    }
+    #[getter]
+    fn label(&self) -> Option<&str> {
+        if let Label::Source(source) = self.0.truth() { Some(self.0.node(source as usize).id) } else { None }
+    }
+    #[getter]
+    fn named_by_links(&self) -> bool {
+        self.0.meta.unnamed
+    }
+    fn nodes(&self) -> Vec<Node<'_>> {
+        self.0
+            .nodes()
+            .map(|node| {
+                (node.id, known(node.user), node.text, node.time.map(|time| time.at as f64 / 1e6), node.observed)
+            })
+            .collect()
+    }
+    fn edges(&self) -> [Vec<(u32, u32)>; 2] {
+        [self.0.parents.clone(), self.0.links.clone()]
+    }
+    fn __len__(&self) -> usize {
+        self.0.posts()
+    }
+    fn __repr__(&self) -> String {
+        format!("<Cascade {:?} of {} posts>", self.0.meta.name, self.0.posts())
+    }
+    fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<(Bound<'py, PyAny>, (Cascades, usize))> {
+        Ok((py.import("operator")?.getattr("getitem")?, (Cascades(vec![self.0.clone()]), 0)))
+    }
+    fn records<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        to_python(py, &export::records(&self.0))
+    }
+    fn record<'py>(&self, py: Python<'py>, id: &str) -> PyResult<Bound<'py, PyAny>> {
+        to_python(py, &export::records(&self.0).into_iter().find(|record| record.id == id))
+    }
+}
