@@ -55,7 +55,8 @@ def pytest_terminal_summary(terminalreporter):
             ratio = peers[peer] / ours
             verdict = "" if ratio >= target else "  SHORT"
             terminalreporter.line(
-                f"{group:<44}{ours * 1e3:>11.3f} ms {peers[peer] * 1e3:>11.3f} ms {peer:<14}{ratio:>7.1f}x (target {target}x){verdict}"
+                f"{group:<44}{ours * 1e3:>11.3f} ms {peers[peer] * 1e3:>11.3f} ms {peer:<20}"
+                f"{ratio:>7.1f}x (target {target}x){verdict}"
             )
     for line in NOTES:
         terminalreporter.line(line)

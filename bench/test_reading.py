@@ -16,6 +16,8 @@ from torch_geometric.data import Data
 import rumortrace as rt
 from rumortrace.batch import Batch
 
+PRINT_PEAK = "print(open('/proc/self/status').read().split('VmHWM:')[1].split()[0])"
+
 
 def threads(root):
     for event in os.scandir(root):
@@ -72,7 +74,7 @@ def test_files_to_batches(race, data, entry):
 
 
 def test_memory_of_the_read(data, note):
-    code = "import sys, rumortrace as rt; rt.read(sys.argv[1]); print(open('/proc/self/status').read().split('VmHWM:')[1].split()[0])"
+    code = f"import sys, rumortrace as rt; rt.read(sys.argv[1]); {PRINT_PEAK}"
     peak = int(subprocess.check_output([sys.executable, "-c", code, data / "pheme"])) * 1024
     raw = sum(path.stat().st_size for path in (data / "pheme").rglob("*.json"))
     note(f"read PHEME: the process peaks at {peak / 1e6:.0f} MB for {raw / 1e6:.0f} MB of files")

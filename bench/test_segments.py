@@ -55,6 +55,7 @@ def test_ten_times_the_posts(tmp_path, note, shape):
 
     (tmp_path / "warm.jsonl").write_bytes(rt.simulate().view("blind").json_lines())
     small, large = measure(100_000), measure(1_000_000)
-    note(
-        f"100,000 to 1,000,000 posts in {shape}: {small[0]:.2f} to {large[0]:.2f} s ({large[0] / small[0]:.1f}x), {small[1]:.0f} to {large[1]:.0f} MB ({large[1] / small[1]:.1f}x); target 12x"
+    time, memory = (
+        f"{a:.2f} to {b:.2f} {unit} ({b / a:.1f}x)" for a, b, unit in zip(small, large, ("s", "MB"), strict=True)
     )
+    note(f"100,000 to 1,000,000 posts in {shape}: {time}, {memory}; target 12x")

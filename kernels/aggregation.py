@@ -7,15 +7,13 @@ from .softmax import segment_softmax
 from .structure import Csr
 
 
-def aggregate(
-    x: Array, graph: Csr, weights: str | Array = "sum", bias: Array | None = None, relu: bool = False
-) -> Array:
+def aggregate(x: Array, graph: Csr, weights: Array = "sum", bias: Array | None = None, relu: bool = False) -> Array:
     """`out[i] = sum(weight * x[j] for each edge of row i) + bias`, then an optional ReLU.
 
     `weights` holds one value for each edge, or names those of `Csr.weights`.
     """
     named = type(weights) is str
-    if x.ndim != 2 or len(x) != graph.columns or not (named or weights.shape == (graph.size,)):  # type: ignore[union-attr]
+    if x.ndim != 2 or len(x) != graph.columns or not (named or weights.shape == (graph.size,)):
         raise ValueError(f"expected {graph.columns} rows of features and {graph.size} weights")
     if bias is not None and bias.shape != x.shape[1:]:
         raise ValueError("expected one bias for each feature")

@@ -52,8 +52,8 @@ def _forward(
 def forward(scores: Tensor, segments: Segments, targets: Tensor) -> tuple[Tensor, Tensor]:
     losses, log_totals = (scores.new_empty(segments.count, dtype=torch.float32) for _ in range(2))
     tiles = tiling(scores, segments)
-    if tiles.count:
-        forward_kernel[(tiles.count,)](scores, targets, losses, log_totals, chunk_masses(scores, tiles), *tiles[:3])
+    if tiles.total:
+        forward_kernel[(tiles.total,)](scores, targets, losses, log_totals, chunk_masses(scores, tiles), *tiles[:3])
     return losses, log_totals
 
 
@@ -97,5 +97,5 @@ def _backward(
 def backward(grad: Tensor, scores: Tensor, segments: Segments, targets: Tensor, log_totals: Tensor) -> Tensor:
     out, tiles = torch.empty_like(scores), tiling(scores, segments)
     if segments.size:
-        backward_kernel[(tiles.count,)](grad, scores, targets, log_totals, out, *tiles[:3])
+        backward_kernel[(tiles.total,)](grad, scores, targets, log_totals, out, *tiles[:3])
     return out

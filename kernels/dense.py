@@ -10,12 +10,12 @@ from typing import Any
 import numpy as np
 from llvmlite import binding, ir
 from numba import types
-from numba.core import cgutils, config
+from numba.core import cgutils
 from numba.extending import intrinsic
 
 from .jit import Array, tensors, vector_kernel
 
-_FEATURES = config.CPU_FEATURES if config.CPU_FEATURES is not None else binding.get_host_cpu_features().flatten()
+_FEATURES = binding.get_host_cpu_features().flatten()
 ROWS = 4
 NARROW = 16
 # As many columns as let ROWS rows of sums stay in the vector registers.

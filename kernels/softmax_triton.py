@@ -84,7 +84,7 @@ def _forward(
 def forward(scores: Tensor, segments: Segments) -> Tensor:
     out, tiles = torch.empty_like(scores), tiling(scores, segments)
     if segments.size:
-        forward_kernel[(tiles.count,)](scores, out, chunk_masses(scores, tiles), *tiles[:3])
+        forward_kernel[(tiles.total,)](scores, out, chunk_masses(scores, tiles), *tiles[:3])
     return out
 
 
@@ -140,5 +140,5 @@ def backward(grad: Tensor, probabilities: Tensor, segments: Segments) -> Tensor:
     if tiles.chunked:
         backward_kernel[(tiles.chunked,)](grad, probabilities, out, partials, *tiles[:3], PARTIAL=True)
     if segments.size:
-        backward_kernel[(tiles.count,)](grad, probabilities, out, partials, *tiles[:3], PARTIAL=False)
+        backward_kernel[(tiles.total,)](grad, probabilities, out, partials, *tiles[:3], PARTIAL=False)
     return out

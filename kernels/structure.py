@@ -150,7 +150,7 @@ def _distinct(ptr: np.ndarray, indices: np.ndarray, columns: int) -> tuple[np.nd
             kept[kept_ptr[count] + step] = indices[start + step]
         places[row], kept_ptr[count + 1] = count, kept_ptr[count] + degree
         count += 1
-    return kept_ptr[: count + 1], kept[: kept_ptr[count]], np.arange(0, rows + 1, 1, np.int32), places
+    return kept_ptr[: count + 1], kept[: kept_ptr[count]], np.arange(rows + 1).astype(np.int32), places
 
 
 @kernel

@@ -25,7 +25,7 @@ class Tiling(NamedTuple):
     programs: Tensor
     order: Tensor
     ptr: Tensor
-    count: int
+    total: int
     #: How many programs hold a chunk of a long segment.
     chunked: int
 

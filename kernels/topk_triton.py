@@ -154,8 +154,8 @@ def forward(scores: Tensor, segments: Segments, k: int, threshold: float, paper:
     entropy = scores.new_empty(segments.count, dtype=torch.float32)
     uncertain = scores.new_empty(segments.count, dtype=torch.bool)
     scratch = top.new_zeros(tiles.chunked * (1 + 2 * slots)) if tiles.chunked else top
-    if tiles.count:
-        forward_kernel[(tiles.count,)](
+    if tiles.total:
+        forward_kernel[(tiles.total,)](
             scores,
             top,
             entropy,

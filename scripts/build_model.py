@@ -27,6 +27,8 @@ MIX = [
     ("fakenewsnet", 0.08, NO_TEXT | {"shape": 1}, False),
     ("fakenewsnet", 0.5, BY_ACCOUNT | {"blind": 12, "snapshot": 2}, True),
 ]
+#: Made-up cascades of each kind of spread in an epoch.
+SIMULATED = 60
 #: A few stories are as large as hundreds of others together, and teach no more than one.
 LARGEST = 2000
 
@@ -54,6 +56,12 @@ class Sampler:
             small = np.flatnonzero(np.array(cascades.sizes()) <= LARGEST)
             chosen = cascades.take(np.resize(random.permutation(small), int(len(small) * repeats * times)))
             examples += mixed(self.informed(corpus, chosen, random) if remembers else chosen, random, shares)
+        # In the corpora the source is nearly always the hub. Made-up spreads show that in a deep cascade it need not be.
+        for spread in ("si", "sir", "ic", "lt"):
+            made_up = rt.simulate(
+                int(SIMULATED * times), int(random.choice([40, 150, 400])), spread, seed=int(random.integers(2**32))
+            )
+            examples += mixed(made_up.view("full", text=False), random, {"blind": 2, "shape": 1, "any": 1})
         return examples
 
 
@@ -61,9 +69,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("out", type=Path, nargs="?", default=models.BUNDLED)
-    parser.add_argument("--epochs", type=int, default=30)
+    parser.add_argument("--epochs", type=int, default=14)
     args = parser.parse_args()
-    sampler, settings = Sampler(args.data), Settings(epochs=args.epochs, dropout=0.5, keep_last=True)
+    sampler, settings = Sampler(args.data), Settings(epochs=args.epochs, keep_last=True)
     validation = sampler(np.random.default_rng(0), "validation", 4)
     fit(models.create(), sampler, validation, settings, args.out, lambda epoch: print(epoch, flush=True))
 

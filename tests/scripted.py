@@ -61,6 +61,7 @@ def tiny_qwen(path, template=QWEN_STYLE):
     tokens = [*letters, "ab", "<|im_start|>", "<|im_end|>", "<think>", "</think>"]
     kind = gguf.TokenType
     types = [kind.NORMAL] * 257 + [kind.CONTROL] * 2 + [kind.USER_DEFINED] * 2
+    matrices = ["attn_q", "attn_k", "attn_v", "attn_output", "ffn_gate", "ffn_up", "ffn_down"]
     random, width = np.random.default_rng(0), 64
     shapes = {
         "token_embd": (len(tokens), width),
@@ -69,9 +70,7 @@ def tiny_qwen(path, template=QWEN_STYLE):
         "blk.0.ffn_norm": (width,),
     }
     shapes |= {f"blk.0.attn_{name}_norm": (32,) for name in "qk"}
-    shapes |= {
-        f"blk.0.{name}": (width, width) for name in ["attn_q", "attn_k", "attn_v", "attn_output", "ffn_gate", "ffn_up", "ffn_down"]
-    }
+    shapes |= {f"blk.0.{name}": (width, width) for name in matrices}
     config = {
         **{"num_hidden_layers": 1, "hidden_size": width, "intermediate_size": width, "max_position_embeddings": 8192},
         **{"num_attention_heads": 2, "num_key_value_heads": 2, "rms_norm_eps": 1e-6, "rope_theta": 1e6},

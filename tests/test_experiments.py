@@ -26,7 +26,21 @@ def tiny_encoders(tmp_path_factory):
     from transformers import BertConfig, BertModel, BertTokenizerFast
 
     bert, vectors = tmp_path_factory.mktemp("bert"), tmp_path_factory.mktemp("spacy")
-    words = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "breaking", "officials", "say", "is", "this", "true", "wow", "the"]
+    words = [
+        "[PAD]",
+        "[UNK]",
+        "[CLS]",
+        "[SEP]",
+        "[MASK]",
+        "breaking",
+        "officials",
+        "say",
+        "is",
+        "this",
+        "true",
+        "wow",
+        "the",
+    ]
     BertTokenizerFast(vocab={word: i for i, word in enumerate(words)}).save_pretrained(bert)
     torch.manual_seed(0)
     BertModel(

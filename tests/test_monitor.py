@@ -228,7 +228,8 @@ def test_the_hosts_settings_stay_as_they_were():
     code = """
 import logging, os, torch
 def state():
-    return torch.get_num_threads(), torch.is_grad_enabled(), torch.get_rng_state().tolist(), logging.root.handlers[:], logging.root.level, dict(os.environ)
+    logs = logging.root.handlers[:], logging.root.level
+    return torch.get_num_threads(), torch.is_grad_enabled(), torch.get_rng_state().tolist(), logs, dict(os.environ)
 before = state()
 import rumortrace as rt
 rt.Locator().locate(rt.simulate(300), view="blind")

@@ -44,8 +44,8 @@ def _reason(threads: list[Thread], verdict: Result) -> str:
             for word in thread.evidence
         )
         shown = ", ".join(word for word, _ in evidence.most_common(4 if join == "wording" else 1))
-        parts.append(f"{JOINS[str(join)]} ({count}{f': {shown}' if shown else ''})")
-    return f"{len(threads)} threads joined by {' and '.join(parts)}; of their first posts, {verdict.reason}"
+        parts.append(f"{count} by {JOINS[str(join)]}{f' ({shown})' if shown else ''}")
+    return f"{len(threads)} threads, joined {', '.join(parts)}; of their first posts, {verdict.reason}"
 
 
 def _start(thread: Thread) -> dict[str, Any]:
@@ -91,6 +91,8 @@ def _claim(threads: dict[str, Thread], verdict: Result) -> Result:
         probability=candidates[0].probability if unsure or own.basis != "earliest" else None,
         basis="earliest" if own.basis == "earliest" and verdict.basis == "root" else (own if unsure else verdict).basis,
         posts=sum(thread.result.posts for thread in members),
+        # Whether an earlier thread was missed is not estimated.
+        source_absent=None,
         uncertain=own.uncertain or verdict.uncertain,
         reason=_reason(members, verdict) + (f"; within that thread, {own.reason}" if unsure else ""),
         candidates=candidates,
@@ -120,10 +122,10 @@ def by_claim(
     joined, rows = list[dict[str, Thread]](), []
     for members in filter(lambda members: len(members) > 1, claims.values()):
         members.sort(key=lambda index: (threads[index].began is None, threads[index].began, results[index].cascade))
-        keys = {index: str(place) for place, index in enumerate(members)}
+        keys: dict[int | None, str] = {index: str(place) for place, index in enumerate(members)}
         rows += [
             _opening(threads[index], keys[index], len(joined), keys.get(threads[index].quoted)) for index in members
-        ]  # type: ignore[arg-type]
+        ]
         joined.append({keys[index]: threads[index] for index in members})
     verdicts = map(_claim, joined, locate(from_records(rows)))
 

@@ -12,7 +12,7 @@ from ._core import Error
 from .extras import require
 from .formats.writing import post_table, result_table
 from .locator import Locator
-from .reading import StrPath, from_records, read
+from .reading import StrPath, from_records, listed, read
 
 ray = require("ray", "ray")
 
@@ -22,9 +22,7 @@ def _shard(batch: dict[str, np.ndarray], buckets: int, reading: dict[str, Any]) 
     (path,) = batch["item"]
     cascades = read(path, **reading)
     if any(cascade.named_by_links for cascade in cascades):
-        raise Error(
-            f"{path}: every row needs a `cascade`, since links cannot be followed across shards; `rumortrace convert` adds one"
-        )
+        raise Error(f"{path}: every row needs a `cascade`, as links are not followed across shards; `convert` adds one")
     table = post_table(cascades, typed_times=False)
     names = table["cascade"].combine_chunks().dictionary_encode()
     places = np.array([zlib.crc32(name.encode()) % buckets for name in names.dictionary.to_pylist()], np.int32)
@@ -43,7 +41,7 @@ class Scorer:
 
 def _files(paths: StrPath | Sequence[StrPath]) -> list[str]:
     files = []
-    for path in map(Path, paths if isinstance(paths, list | tuple) else [paths]):
+    for path in map(Path, listed(paths)):
         found = (
             sorted(file for file in path.rglob("*") if file.is_file() and file.name[0] not in "._")
             if path.is_dir()

@@ -58,7 +58,7 @@ def read(
     upfd_features: bert, spacy, profile or content; models read them as `given`.
     """
     reader = _core.Reader(columns, dates, article_as_root)
-    reader.add_paths([path for group in paths for path in _listed(group)], progress)
+    reader.add_paths([path for group in paths for path in listed(group)], progress)
     more, more_problems = Cascades([]), list[Problem]()
     if files := reader.foreign():
         from .formats import read_foreign
@@ -77,7 +77,7 @@ def from_records(
     dates: str | None = None,
     on_error: Callable[[Problem], object] | None = None,
 ) -> Cascades:
-    """Builds cascades from rows of the post table: dicts, a pandas or polars frame, an Arrow table, or a NetworkX graph."""
+    """Builds cascades from dicts, a pandas or polars frame, an Arrow table or a NetworkX graph."""
     reader = _core.Reader(columns, dates)
     if type(rows) is list or not (hasattr(rows, "__arrow_c_stream__") or hasattr(rows, "is_directed")):
         reader.add_rows("records", rows, plain)
@@ -100,7 +100,7 @@ def as_cascades(items: AnyCascades) -> Cascades:
     return items if type(items) is Cascades else Cascades(items)
 
 
-def _listed(paths: StrPath | Iterable[StrPath]) -> Iterable[StrPath]:
+def listed(paths: StrPath | Iterable[StrPath]) -> Iterable[StrPath]:
     return [paths] if isinstance(paths, str | os.PathLike) else paths
 
 

@@ -1,6 +1,7 @@
 """Latency, throughput and memory of each stage, on the caller's own cascades."""
 
 import contextlib
+import importlib
 import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -14,7 +15,7 @@ from .kernels import segment_softmax, topk_gate
 from .locator import Locator
 from .reading import from_records
 
-#: A stage is timed over this many calls at least, if its time allows, and over every batch once at most beyond that.
+#: A stage is timed on every batch, and on this many calls at least, as far as its time allows.
 FEWEST_CALLS = 100
 
 
@@ -75,9 +76,7 @@ def time_stages(
 
     The three ranking stages are timed on the cascades that the record leaves open.
     """
-    cuda = None
-    if locator.device != "cpu":
-        from torch import cuda  # type: ignore[no-redef]
+    cuda = None if locator.device == "cpu" else importlib.import_module("torch.cuda")
     order = np.random.default_rng(0).permutation(len(cascades))
     settled = cascades.settle()
     unsettled = [index for index in order if settled[index] is None]

@@ -47,9 +47,7 @@ def run(args: argparse.Namespace, console: Console) -> None:
         | {"cascades/s": len(cascades) / spent, "posts/s": sum(map(len, cascades)) / spent, "peak MB": peak_memory()}
     ]
     if args.view is None and all(cascades.settle()):
-        console.say(
-            "the record settles every cascade, so the stages are timed in the blind view; --view full times them as they are"
-        )
+        console.say("the record settles every cascade, so they are timed in the blind view; see --view")
         args.view = "blind"
     cascades = cascades.view(args.view or "full")
     for device in args.device.split(","):

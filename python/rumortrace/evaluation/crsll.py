@@ -99,9 +99,8 @@ class CrsllExperiment:
         outcomes: dict[str, list[Any]] = {name: [] for name in methods}
         for number in range(self.folds):
             test, validation, *rest = parts[number:] + parts[:number]
-            fold = Fold(
-                self.corpus, *map(self.cascades.take, ([i for part in rest for i in part], validation, test)), self.view
-            )
+            train, take = [index for part in rest for index in part], self.cascades.take
+            fold = Fold(self.corpus, take(train), take(validation), take(test), self.view)
             for name, run in methods.items():
                 outcomes[name].append(self.journal.step(f"{name}, fold {number + 1}", key, lambda: run(fold)))  # noqa: B023
         yield (

@@ -147,7 +147,7 @@ class TsrRsd:
 
         def gated(threshold: float) -> Row:
             sent = self._sent(locator, test, threshold)
-            return row(np.where(sent[:, None], both, gnn), float(sent.mean()))
+            return row(np.array(np.where(sent[:, None], both, gnn)), float(sent.mean()))
 
         rows = {"GNN": row(gnn, 0.0), "GNN + LLM": row(both, 1.0), "LLM only": row(alone, 1.0), "gated": gated(1.2)}
         yield "stages", [{"method": name, **values} for name, values in rows.items()]

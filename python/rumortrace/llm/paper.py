@@ -82,7 +82,7 @@ def deliberate(backend: Backend, evidence: Evidence, retries: int) -> Outcome:
 
     shared.append(f"Analysis:\n{_notes(ask(ANALYST, notes), backend.count)}\n")
     shared.append(f"Decision: {ask(JUDGE, decision)}\n\n")
-    failures = []
+    failures: list[str] = []
     for attempt in range(retries + 1):
         text = ask(REPORTER, verdict, attempt)
         if not (failed := failure(text, count)):

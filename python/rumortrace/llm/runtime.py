@@ -126,7 +126,7 @@ class Runtime:
             can_offload = llama.llama_supports_gpu_offload()
         if (gpu_layers or tensor_split) and not can_offload:
             raise Error(
-                f"GPU offload was asked for, but this llama-cpp-python finds no GPU or was built without one; run: {CUDA_BUILD}"
+                f"GPU offload was asked for, but llama-cpp-python has no GPU build or finds no card; run: {CUDA_BUILD}"
             )
         if len(tensor_split) > llama.llama_max_devices() or min(tensor_split, default=0) < 0:
             raise Error("the split takes one share of 0 or more for each card")

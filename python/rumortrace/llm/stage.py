@@ -213,7 +213,8 @@ class LLM:
         if self.explain:
             form = self._explanation()
             evidence, places = self._evidence(cascade, ids, self._room())
-            question = f"{evidence.listing()}Candidate {places[order[0]] + 1} is the likeliest source. Say what speaks for or against that."
+            choice = f"Candidate {places[order[0]] + 1} is the likeliest source."
+            question = f"{evidence.listing()}{choice} Say what speaks for or against that."
             (text,) = self.backend.write(Prompt(SYSTEM, (evidence.background,)), [question], form)
             with contextlib.suppress(orjson.JSONDecodeError):
                 details |= orjson.loads(text) | {"nodes": _numbered(ids, places)}

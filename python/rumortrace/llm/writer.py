@@ -33,7 +33,7 @@ class Grammar:
         """Checking a whole vocabulary takes longer than a small model's step, so the likeliest go first."""
         for count in (1, 256, len(logits)):
             likeliest = (
-                logits.argmax(keepdims=True)
+                logits.argmax(0, keepdims=True)
                 if count == 1
                 else np.argpartition(-logits, min(count, len(logits)) - 1)[:count]
             )

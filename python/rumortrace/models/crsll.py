@@ -115,8 +115,10 @@ class Crsll(Model):
         rows, parts = [], []
         for places, real in _blocks(batch.segments.ptr):
             index, mask = self.put(places), self.put(real)
-            heads = (x[index].view(*places.shape, HEADS, -1).transpose(1, 2) for x in (query, key, value))
-            out = functional.scaled_dot_product_attention(*heads, attn_mask=None if real.all() else mask[:, None, None])  # type: ignore[call-arg]
+            q, k, v = (x[index].view(*places.shape, HEADS, -1).transpose(1, 2) for x in (query, key, value))
+            out = functional.scaled_dot_product_attention(
+                q, k, v, attn_mask=None if real.all() else mask[:, None, None]
+            )
             parts.append(out.transpose(1, 2).flatten(2)[mask])
             rows.append(places[real])
         return own.index_add(0, self.put(np.concatenate(rows)), torch.cat(parts))

@@ -87,16 +87,14 @@ class Stream:
         skipped = min(self.covered[1] - self.length, len(block)) if self.covered else 0
         if self.covered and self.length + skipped == self.covered[1]:
             if zlib.crc32(block[:skipped], self.checksum) != self.covered[2]:
-                raise Error(
-                    f"the input starts like the one that {self.checkpoint} covers, but differs later; remove the checkpoint"
-                )
+                raise Error(f"the input starts like the one in {self.checkpoint}, but differs later; remove that file")
             self.covered = None
         if self.checkpoint is not None:
             self.length, self.checksum = self.length + len(block), zlib.crc32(block, self.checksum)
         return block[skipped:]
 
     def run(self, emit: Callable[[list[Result]], object], saved: Callable[[], object] = lambda: None) -> None:
-        """Until the input ends or `stop` is called. `saved` is called at each checkpoint interval, before the file is written."""
+        """Until the input ends or `stop` is called. `saved` is called at each checkpoint interval."""
 
         def save() -> None:
             emit(self.monitor.poll())

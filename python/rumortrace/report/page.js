@@ -3,20 +3,20 @@ const $ = (id) => document.getElementById(id);
 const entries = JSON.parse($("data").textContent);
 const PAGE = 200;
 const grouped = entries.some((entry) => entry.threads > 1);
-const percent = (share) => (share === null ? "–" : `${(share * 100).toFixed(share > 0.995 && share < 1 ? 2 : 0)}%`);
+const percent = (share) => (share === null ? "–" : share > 0.99 ? ">99%" : share < 0.01 ? "<1%" : `${Math.round(share * 100)}%`);
 const COLUMNS = [
   ["cascade", grouped ? "Claim" : "Cascade", 17],
   ["text", "Source post", 27],
   ["user", "Account", 18],
-  ...(grouped ? [["threads", "Threads", 13]] : []),
-  ["posts", "Posts", 11],
-  ["probability", "Prob.", 11, (entry) => percent(entry.probability)],
-  ["basis", "Basis", 15, (entry) => (entry.uncertain ? "uncertain" : entry.basis)],
+  ...(grouped ? [["threads", "Threads", 16]] : []),
+  ["posts", "Posts", 13],
+  ["probability", "Prob.", 13, (entry) => (entry.basis === "root" ? "100%" : percent(entry.probability))],
+  ["basis", "Basis", 18, (entry) => (entry.uncertain ? "uncertain" : entry.basis)],
 ];
 const BASES = {
   root: "The links lead back to it.",
   earliest: "It is only the earliest post seen.",
-  inferred: "It is inferred.",
+  inferred: "It is inferred from incomplete evidence.",
 };
 const STAGES = { record: "the record", gnn: "the GNN", llm: "the LLM" };
 let listed = entries, shown = PAGE, order = null, opened = null;
@@ -178,7 +178,7 @@ function open(entry) {
   ].join(" ");
   $("reason").textContent = entry.reason;
   const item = (label, node) => element("li", element("b", label), describe(spread, node));
-  $("candidates").replaceChildren(...spread.candidates.map(([node, share]) => item(share === null ? "earliest" : percent(share), node)));
+  $("candidates").replaceChildren(...spread.candidates.map(([node, share]) => item(entry.basis === "inferred" ? percent(share) : entry.basis, node)));
   $("later-title").hidden = !spread.starts.length;
   $("later").replaceChildren(...spread.starts.slice(0, PAGE).map((node) => item(spread.times[node] === null ? "" : `+${duration(spread.times[node])}`, node)));
   const { x, y } = layOut(spread, source);

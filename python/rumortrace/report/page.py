@@ -108,4 +108,5 @@ def notebook_table(results: Sequence[Result], most: int = 50) -> str:
 
     rows = "".join(f"<tr>{''.join(cell(getattr(result, name)) for name in names)}</tr>" for result in results[:most])
     more = f"<p>and {len(results) - most} more</p>" if len(results) > most else ""
-    return f'<table class="tex2jax_ignore mathjax_ignore"><tr>{"".join(f"<th>{name}</th>" for name in names)}</tr>{rows}</table>{more}'
+    header = "".join(f"<th>{name}</th>" for name in names)
+    return f'<table class="tex2jax_ignore mathjax_ignore"><tr>{header}</tr>{rows}</table>{more}'

@@ -31,7 +31,8 @@ class Epoch(NamedTuple):
     seconds: float
 
     def __str__(self) -> str:
-        return f"epoch {self.number}: loss {self.loss:.4f}, validation MRR {self.validation_mrr:.4f} and loss {self.validation_loss:.4f}, {self.seconds:.1f} s"
+        validation = f"validation MRR {self.validation_mrr:.4f} and loss {self.validation_loss:.4f}"
+        return f"epoch {self.number}: loss {self.loss:.4f}, {validation}, {self.seconds:.1f} s"
 
 
 def loss_of(model: Model, batch: Batch, noise: Noise) -> torch.Tensor:
@@ -46,9 +47,9 @@ def loss_of(model: Model, batch: Batch, noise: Noise) -> torch.Tensor:
     if output.absent is not None:
         removed = model.put((labels < 0).astype(np.float32))
         loss = loss + binary_cross_entropy_with_logits(output.absent, removed, reduction="sum")
-        earliest = np.flatnonzero([bool(settled) and not settled[3] for settled in batch.cascades.settle()])
+        earliest = np.flatnonzero([settled is not None and not settled[3] for settled in batch.cascades.settle()])
         first = np.flatnonzero(batch.mask == 0)
-        opening = model.opening(batch.x[first[np.searchsorted(first, starts[earliest])]])
+        opening: Any = model.opening(batch.x[first[np.searchsorted(first, starts[earliest])]])
         loss = loss + binary_cross_entropy_with_logits(opening, removed[model.put(earliest)], reduction="sum")
     return loss / len(labels)
 
@@ -59,10 +60,13 @@ class Trainer:
     def __init__(self, model: Model, settings: Settings, examples: Callable[[np.random.Generator], Cascades]) -> None:
         self.model, self.settings, self.examples = model.to(settings.device), settings, examples
         self.parameters = {name: values.requires_grad_() for name, values in self.model.parameters().items()}
+        # Adam takes full steps however seldom a weight gets a gradient, so a table of words would learn the
+        # training posts by heart through their rare words. A large epsilon lets only common words move far.
+        table = [values for name, values in self.parameters.items() if name == "words"]
+        rest = [values for name, values in self.parameters.items() if name != "words"]
+        groups = [{"params": rest}, {"params": table, "eps": 3e-4}]
         optimiser = torch.optim.AdamW if settings.anneal else torch.optim.Adam
-        self.optimiser = optimiser(
-            self.parameters.values(), settings.learning_rate, weight_decay=settings.weight_decay, fused=True
-        )
+        self.optimiser = optimiser(groups, settings.learning_rate, weight_decay=settings.weight_decay, fused=True)
         self.epoch, self.best_epoch, self.best_merit = 0, 0, -1e9
         self.best = self.snapshot()
 
@@ -88,7 +92,8 @@ class Trainer:
         for step, span in enumerate(steps):
             if settings.anneal:
                 done = (self.epoch + (step + 1) / len(steps)) / settings.epochs
-                self.optimiser.param_groups[0]["lr"] = settings.learning_rate * min(done / 0.03, 1.01 - done)
+                for group in self.optimiser.param_groups:
+                    group["lr"] = settings.learning_rate * min(done / 0.03, 1.01 - done)
             loss = loss_of(self.model, self.model.batch(examples[span]), noise)
             self.optimiser.zero_grad()
             loss.backward()

@@ -1,0 +1,100 @@
+"""Wall time and peak memory of whole commands, from one cascade up to the limits.
+
+python bench/scale.py DATA [WORD]    Runs the rows whose name holds WORD. It writes 8 GB to a scratch folder.
+"""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import rumortrace as rt
+from rumortrace.cli.console import Console
+
+EXAMPLES = Path(__file__).resolve().parent.parent / "examples"
+
+
+def measure(command: str, folder: str) -> tuple[float, int]:
+    start = time.perf_counter()
+    process = subprocess.Popen(command, shell=True, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
+    errors = process.stderr.read()
+    _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        raise SystemExit(f"{command} failed: {errors.decode()[-500:]}")
+    return time.perf_counter() - start, usage.ru_maxrss // 1000
+
+
+def copies(path: Path, count: int) -> None:
+    """Each copy is 100,000 posts in 2,000 cascades."""
+    lines = rt.simulate(2000, 50, "si").json_lines()
+    with path.open("wb") as file:
+        file.writelines(lines.replace(b'"sim0-', b'"%d-' % number) for number in range(count))
+
+
+def shaped(path: Path, parent: str) -> None:
+    with path.open("w") as file:
+        file.write('{"id": 0}\n')
+        file.writelines(f'{{"id": {i}, "parent": {i - 1 if parent == "previous" else 0}}}\n' for i in range(1, 10**6))
+
+
+def accounts(path: Path) -> None:
+    with path.open("w") as file:
+        file.write("cascade,id,parent,time,user\n")
+        file.writelines(
+            f"{i // 100},{i},{i // 100 * 100 if i % 100 else ''},{i},u{i % 3_000_000}\n" for i in range(3_500_000)
+        )
+
+
+def main() -> None:
+    data, word = Path(sys.argv[1]).resolve(), "".join(sys.argv[2:])
+    thread = min((data / "pheme/ferguson-all-rnr-threads/rumours").iterdir())
+    inputs = {
+        "one.jsonl": lambda path: copies(path, 10),
+        "ten.jsonl": lambda path: copies(path, 250),
+        "chain.jsonl": lambda path: shaped(path, "previous"),
+        "star.jsonl": lambda path: shaped(path, "first"),
+        "accounts.csv": accounts,
+    }
+    rows = {
+        "help": "--help",
+        "one thread, settled": f"locate {thread}",
+        "one thread, blind": f"locate {thread} --view blind",
+        "one thread, blind, first run after install": f"locate {thread} --view blind",
+        "one stream": f"watch < {EXAMPLES}/posts.jsonl",
+        "one report by claim": f"locate {EXAMPLES}/claims.jsonl --group-by claim --html r.html",
+        "PHEME": f"locate {data}/pheme --json",
+        "PHEME, blind": f"locate {data}/pheme --json --view blind",
+        "PHEME, by claim, with a report": f"locate {data}/pheme --group-by claim --html r.html",
+        "PHEME, convert to Parquet": f"convert {data}/pheme -o p.parquet",
+        "PHEME, evaluate": f"evaluate {data}/pheme",
+        "FakeNewsNet": f"locate {data}/fakenewsnet --json",
+        "a chain of a million": "locate chain.jsonl",
+        "a chain of a million, blind": "locate chain.jsonl --view blind",
+        "a star of a million": "locate star.jsonl",
+        "a star of a million, blind": "locate star.jsonl --view blind",
+        "1 million posts": "locate one.jsonl --json",
+        "1 million posts, blind": "locate one.jsonl --json --view blind",
+        "1 million posts, stream": "watch < one.jsonl",
+        "25 million posts (5 GB)": "locate ten.jsonl --json",
+        "25 million posts, blind": "locate ten.jsonl --json --view blind",
+        "25 million posts, stream": "watch < ten.jsonl",
+        "a history of 3 million accounts, build": "history accounts.csv -o accounts.history",
+        "a history of 3 million accounts, open": f"locate {thread} --history accounts.history",
+    }
+    table = []
+    with tempfile.TemporaryDirectory() as folder:
+        for name, arguments in ((name, arguments) for name, arguments in rows.items() if word in name):
+            for file in (Path(folder, file) for file in inputs if file in arguments):
+                if not file.exists():
+                    inputs[file.name](file)
+            cache = f"export NUMBA_CACHE_DIR={folder}/numba; " if "first run" in name else ""
+            command = f"{cache}exec {Path(sys.executable).with_name('rumortrace')} {arguments}"
+            seconds, memory = min(measure(command, folder) for _ in range(1 if cache or "million" in name else 3))
+            table.append({"run": name, "seconds": seconds, "peak MB": memory})
+    Console().table(table)
+
+
+if __name__ == "__main__":
+    main()
