@@ -88,7 +88,8 @@ def main() -> None:
         cascades, start = rt.from_records(rows), time.perf_counter()
         claims = locator.locate(cascades, group_by="claim")
         print(
-            f"{count:,} made-up threads of {size} posts, on {len(topics):,} topics: {len(claims):,} claims in {time.perf_counter() - start:.1f} s"
+            f"{count:,} made-up threads of {size} posts, on {len(topics):,} topics: "
+            f"{len(claims):,} claims in {time.perf_counter() - start:.1f} s"
         )
 
 

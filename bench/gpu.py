@@ -133,7 +133,8 @@ def main() -> None:
             [a.source == b.source for a, b in zip(locator.locate(shown), rt.Locator().locate(shown), strict=True)]
         )
         print(
-            f"{name}: {len(shown) / card.seconds(lambda s=shown: locator.locate(s), 1):,.0f} cascades/s end to end; {agreed:.1%} as on the CPU"
+            f"{name}: {len(shown) / card.seconds(lambda s=shown: locator.locate(s), 1):,.0f} cascades/s end to end; "
+            f"{agreed:.1%} as on the CPU"
         )
     Console().table(rows)
 

@@ -67,8 +67,8 @@ def test_parquet_reopens(race, data, tables, entry):
     race("Parquet against raw PHEME", 10, entry, lambda: rt.read(path), rounds=10)
 
 
-def each_line(lines):
-    with lines:
+def each_line(path):
+    with (gzip.open if path.suffix == ".gz" else open)(path, "rb") as lines:
         return sum(1 for line in lines if orjson.loads(line))
 
 
@@ -84,9 +84,9 @@ def each_member(path):
 USUAL = {
     "pheme.csv": lambda path: pd.read_csv(path, dtype=str),
     "pheme.parquet": pd.read_parquet,
-    "pheme.jsonl.gz": lambda path: each_line(gzip.open(path)),
+    "pheme.jsonl.gz": each_line,
     "ferguson.tar.gz": each_member,
-    **{name.replace("/", "-"): lambda path: each_line(open(path, "rb")) for name in PLATFORMS},
+    **{name.replace("/", "-"): each_line for name in PLATFORMS},
 }
 
 

@@ -123,7 +123,8 @@ def test_latency_at_half_load(data, tmp_path, note, view):
     stream(reading, monitor)
     p50, p99 = np.percentile(monitor.metrics.answer, [50, 99]) * 1e3
     note(
-        f"stream, {view}, at {rate:,.0f} posts/s: p50 {p50:.1f} ms, p99 {p99:.1f} ms (target 50); the feed fell {max(behind) * 1e3:.0f} ms behind"
+        f"stream, {view}, at {rate:,.0f} posts/s: p50 {p50:.1f} ms, p99 {p99:.1f} ms (target 50); "
+        f"the feed fell {max(behind) * 1e3:.0f} ms behind"
     )
 
 

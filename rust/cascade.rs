@@ -26,7 +26,7 @@ pub struct Meta {
 impl Meta {
     pub fn merge(&mut self, other: &Self) {
         for (ours, theirs) in [(&mut self.event, &other.event), (&mut self.claim, &other.claim)] {
-            if theirs > ours {
+            if !theirs.is_empty() && theirs > ours {
                 ours.clone_from(theirs);
             }
         }

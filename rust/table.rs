@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::cascade::Meta;
 use crate::dates::{DateOrder, Reading};
 use crate::post::{Post, Presence, Profile, Tie};
+use crate::text::same;
 use crate::time::Time;
 
 /// The cascade that a run of rows belongs to. Groups with one scope and name are one cascade.
@@ -67,7 +68,7 @@ impl Table {
 
     /// The group of this scope and name: the open one if it matches, else a new one.
     pub fn enter(&mut self, scope: &str, name: &str) -> &mut Group {
-        if self.groups.last().is_some_and(|open| open.meta.name == name && open.scope == scope) {
+        if self.groups.last().is_some_and(|open| same(&open.meta.name, name) && same(&open.scope, scope)) {
             self.groups.last_mut().expect("just seen")
         } else {
             self.open(Group::named(scope, name))

@@ -2,6 +2,12 @@
 
 use std::ops::Range;
 
+/// `a == b`. With AVX-512, the C library takes a hundred times longer to compare two empty strings,
+/// whose pointers dangle, than two short ones.
+pub fn same(a: &str, b: &str) -> bool {
+    a.len() == b.len() && (a.is_empty() || a == b)
+}
+
 /// Scripts written without spaces. Each of their characters counts as a word.
 fn is_unspaced(c: char) -> bool {
     matches!(c, '\u{0E00}'..='\u{109F}' | '\u{1780}'..='\u{17FF}' | '\u{3040}'..='\u{9FFF}' | '\u{F900}'..='\u{FAFF}' | '\u{20000}'..='\u{3FFFF}')

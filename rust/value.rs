@@ -13,7 +13,7 @@ pub enum Value<'a> {
     #[default]
     Null,
     Bool(bool),
-    Int(i128),
+    Int(i64),
     Float(f64),
     Text(Cow<'a, str>),
     Time(Time),
@@ -31,13 +31,19 @@ pub fn rounded(id: &str) -> String {
 }
 
 impl<'a> Value<'a> {
+    #[inline]
     pub fn is_missing(&self) -> bool {
         match self {
             Self::Null => true,
             Self::Float(number) => number.is_nan(),
-            Self::Text(text) => text.trim().is_empty(),
+            Self::Text(text) => text.bytes().all(|byte| byte.is_ascii_whitespace()),
             _ => false,
         }
+    }
+
+    /// An integer of any size. One too large to be a count or a time can only be an id.
+    pub fn whole(number: i128) -> Self {
+        number.try_into().map_or_else(|_| Self::Text(number.to_string().into()), Self::Int)
     }
 
     pub fn or(self, other: Self) -> Self {
@@ -80,7 +86,7 @@ impl<'a> Value<'a> {
             Self::Text(text) => Ok(text),
             Self::Int(number) => Ok(itoa::Buffer::new().format(number).to_owned().into()),
             Self::Float(number) if number.abs() >= EXACT_FLOATS => Err(rounded(&format!("{number:e}"))),
-            Self::Float(number) if number.fract() == 0.0 => Self::Int(number as i128).id(),
+            Self::Float(number) if number.fract() == 0.0 => Self::Int(number as i64).id(),
             _ => self.unexpected("an id (a string or an integer)"),
         }
     }
@@ -175,13 +181,13 @@ impl<'de> Visitor<'de> for Any {
         Ok(Value::Bool(flag))
     }
     fn visit_i64<E>(self, number: i64) -> Result<Self::Value, E> {
-        Ok(Value::Int(number.into()))
+        Ok(Value::Int(number))
     }
     fn visit_u64<E>(self, number: u64) -> Result<Self::Value, E> {
-        Ok(Value::Int(number.into()))
+        Ok(Value::whole(number.into()))
     }
     fn visit_i128<E>(self, number: i128) -> Result<Self::Value, E> {
-        Ok(Value::Int(number))
+        Ok(Value::whole(number))
     }
     fn visit_u128<E>(self, number: u128) -> Result<Self::Value, E> {
         Ok(Value::Text(number.to_string().into()))

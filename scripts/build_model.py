@@ -56,7 +56,7 @@ class Sampler:
             small = np.flatnonzero(np.array(cascades.sizes()) <= LARGEST)
             chosen = cascades.take(np.resize(random.permutation(small), int(len(small) * repeats * times)))
             examples += mixed(self.informed(corpus, chosen, random) if remembers else chosen, random, shares)
-        # In the corpora the source is nearly always the hub. Made-up spreads show that in a deep cascade it need not be.
+        # In the corpora the source is nearly always the hub. In a deep, made-up spread it need not be.
         for spread in ("si", "sir", "ic", "lt"):
             made_up = rt.simulate(
                 int(SIMULATED * times), int(random.choice([40, 150, 400])), spread, seed=int(random.integers(2**32))

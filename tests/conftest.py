@@ -42,8 +42,10 @@ def write(tmp_path):
 
 
 @pytest.fixture
-def cli(capfd):
+def cli(capfd, monkeypatch):
     """Runs the command, and gives its exit status, output and messages. JSON lines come parsed."""
+
+    monkeypatch.setenv("RUMORTRACE_TRACEBACK", "1")
 
     def run(*args):
         status = main([str(arg) for arg in args])

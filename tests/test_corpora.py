@@ -68,6 +68,14 @@ def test_fakenewsnet_crawl(write, tmp_path):
     assert cascade.rumor
 
 
+def test_ones_own_folders_with_a_corpus_like_name_are_no_corpus(write, tmp_path):
+    write("export/tweets/1.json", tweet(1, 0))
+    write("export/tweets/2.json", tweet(2, 1))
+    write("export/replies/3.json", tweet(3, 2, 2))
+    write("export/raw.json", [tweet(4, 3)])
+    assert answers(tmp_path) == {"1": ("1", "earliest", 1), "2": ("2", "root", 2), "4": ("4", "earliest", 1)}
+
+
 def node(id, kind, time, *children):
     return {"time": time, "type": kind, "user": id, "tweet_id": id, "id": id} | (
         {"children": children} if children else {}

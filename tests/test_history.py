@@ -59,6 +59,14 @@ def test_a_scored_cascade_cannot_reach_its_own_history(view):
     assert evidence(rt.History(PAST + NEW[1:]), scored, view) != expected
 
 
+def test_cascades_that_merely_share_a_default_name_stay_visible():
+    def unnamed(number):
+        return rt.from_records([{"id": f"{number}-{i}", "user": f"u{number * i}", "time": i} for i in range(4)])
+
+    history = rt.History(unnamed(1) + unnamed(5) + unnamed(7))
+    assert history.attach(unnamed(1)).baseline("started-most").max() == 2
+
+
 def test_a_history_grows_and_survives_saving(tmp_path, cli, write):
     whole = evidence(rt.History(PAST), NEW)
     for part in (PAST[:40], PAST[30:]):

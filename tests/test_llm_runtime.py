@@ -81,8 +81,9 @@ def test_long_posts_fit_a_small_context(tiny, mode):
 def test_the_weights_load_only_when_a_cascade_needs_them(tiny, capfd):
     locator = rt.Locator(llm=tiny)
     locator.locate(rt.simulate())
-    assert "session" not in vars(locator.llm.backend)
+    assert "engine" not in vars(locator.llm.backend)
     assert locator.locate(rt.from_records([{"id": "a"}, {"id": "b"}]))[0].llm["weight"] == 0
+    assert "engine" in vars(locator.llm.backend)
     assert capfd.readouterr() == ("", "")
 
 

@@ -202,6 +202,13 @@ def test_a_killed_run_fed_again_ends_the_same(tmp_path):
     assert b"differs later" in changed[1]
 
 
+def test_a_replay_completes_a_line_that_was_cut(write, tmp_path):
+    watch("--checkpoint", tmp_path / "state").communicate(b"".join(LINES[:50])[:-20])
+    assert finals(watch("--checkpoint", tmp_path / "state").communicate(b"".join(LINES[:99]))[0]) == located(
+        write, LINES[:99]
+    )
+
+
 CASCADES = rt.simulate(200, 30).view("blind")
 
 

@@ -42,3 +42,40 @@ def test_other_releases(data, sample, count):
     results = LOCATOR.locate(rt.read(data / "samples" / sample))
     assert [r.stage for r in results] == ["record"] * count
     assert all(r.observed and (r.source == r.cascade or "fakenewsnet" in sample) for r in results)
+
+
+@pytest.mark.parametrize(
+    ("sample", "cascades", "posts"),
+    [
+        ("x-v2/flat.jsonl", 84, 164),
+        ("x-v2/noflat.jsonl", 84, 164),
+        ("x-v2/edited.jsonl", 1, 1),
+        ("bluesky/getPostThread.response.json", 1, 171),
+        ("bluesky/jetstream.jsonl", 30, 32),
+        ("mastodon/context.json", 1, 3),
+        ("reddit/post.json", 1, 3),
+        ("rumoureval2019", 62, 1794),
+        ("upfd", 314, 40740),
+    ],
+)
+def test_platform_samples(data, sample, cascades, posts):
+    results = LOCATOR.locate(rt.read(data / "samples" / sample))
+    assert (len(results), sum(result.posts for result in results)) == (cascades, posts)
+
+
+def test_rumoureval_names_each_threads_folder(data):
+    folders = {path.parent.name for path in (data / "samples/rumoureval2019").rglob("source-tweet")}
+    assert {r.source.removeprefix("t3_") for r in LOCATOR.locate(rt.read(data / "samples/rumoureval2019"))} == folders
+
+
+def test_a_stream_with_one_bad_line(data):
+    problems = []
+    assert len(rt.read(data / "samples/x-v2/streaming_output_with_error.jsonl", on_error=problems.append)) == 8
+    assert [problem.line for problem in problems] == [8]
+
+
+def test_no_cascade_of_a_test_split_was_trained_on(data):
+    splits = [corpora.split(data, corpus) for corpus in corpora.FOLDERS]
+    assert not {c.name for parts in splits for c in parts.test} & {
+        c.name for parts in splits for c in parts.train + parts.validation
+    }

@@ -24,6 +24,15 @@ def test_training_learns(architecture):
     assert hit(model, "text") > 0.9
 
 
+def test_a_model_that_never_saw_a_missing_source_does_not_estimate_one():
+    def estimates(views):
+        locator = rt.Locator(rt.train(CASCADES, views=views, epochs=1))
+        cascades = CASCADES[:1].view("text") + CASCADES[:1].view("full", links=0)
+        return [result.source_absent is not None for result in locator.locate(cascades)]
+
+    assert (estimates("blind"), estimates("mixed")) == ([False, False], [True, True])
+
+
 def test_a_stopped_run_resumes_to_the_same_file(tmp_path):
     def stop(epoch):
         if epoch.number == 2:

@@ -180,14 +180,14 @@ class Locator:
 
     def _doubt(self, cascades: Cascades, results: list[Result]) -> None:
         """Adds to each `earliest` answer the chance that an unseen post came before it."""
-        logits = self.model.opening(cascades.openings())
+        logits = self.model.opening(cascades.openings()) if self.model.config.absent_fit else None
         for result, logit in zip(results, [] if logits is None else logits.tolist(), strict=False):
             result.source_absent = _probability(logit)
 
     def _ranked(self, ranking: Ranking) -> list[Result]:
         batch = ranking.batch
         described = batch.cascades.describe(ranking.top, ranking.probabilities, batch.x, batch.graph.ptr)
-        scale, offset = self.model.config.absent_fit
+        scale, offset = self.model.config.absent_fit or (1, 0)
         absent = (
             [None] * len(described)
             if ranking.absent is None

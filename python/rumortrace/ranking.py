@@ -62,8 +62,9 @@ class Ranker:
         """Starts the work. On a GPU, nothing here waits for the card."""
         model, gate, output = self.model, self.gate, self.forward(batch)
         scores = output.scores / model.config.temperature + model.put(batch.mask)
+        absent = output.absent if model.config.absent_fit else None
         gated = topk_gate(scores, batch.segments, gate.k, gate.threshold, gate.paper)
-        return Ranking(batch, scores, segment_softmax(scores, batch.segments), *gated, output.absent)
+        return Ranking(batch, scores, segment_softmax(scores, batch.segments), *gated, absent)
 
     def collect(self, ranking: Ranking) -> Ranking:
         """The ranking in host memory."""

@@ -2,7 +2,7 @@
 
 import datetime
 import os
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
 from . import _core
@@ -12,6 +12,8 @@ StrPath: TypeAlias = str | os.PathLike[str]
 #: Called with the work done so far and the whole.
 Progress: TypeAlias = Callable[[int, int], object]
 AnyCascades: TypeAlias = Cascades | Cascade | Iterable[Cascade]
+
+Sequence.register(Cascades)
 
 
 class Problem(NamedTuple):

@@ -40,7 +40,7 @@ pub struct Conflict {
 }
 
 fn fuller<'a>(a: &'a str, b: &'a str) -> &'a str {
-    if (b.len(), b) > (a.len(), a) { b } else { a }
+    if !b.is_empty() && (b.len(), b) > (a.len(), a) { b } else { a }
 }
 
 /// Folds one more sighting of a post into its node.

@@ -27,9 +27,7 @@ fn cell<'a>(object: &'a Bound<PyAny>, plain: &Bound<PyAny>, nested: bool) -> PyR
     } else if let Ok(flag) = object.cast::<PyBool>() {
         Value::Bool(flag.is_true())
     } else if object.is_instance_of::<PyInt>() {
-        object
-            .extract::<i64>()
-            .map_or_else(|_| Value::Text(object.to_string().into()), |number| Value::Int(number.into()))
+        object.extract::<i64>().map_or_else(|_| Value::Text(object.to_string().into()), Value::Int)
     } else if let Ok(number) = object.cast::<PyFloat>() {
         Value::Float(number.value())
     } else if let Ok(items) = object.cast::<PyList>() {

@@ -28,6 +28,8 @@ pub struct Lookup<'a> {
     /// For each node, its place in `accounts`.
     pub owners: Vec<Option<usize>>,
     name: u64,
+    /// A name that was made up for it, such as its file's, may be any other cascade's too.
+    is_named: bool,
     copies: Vec<u32>,
 }
 
@@ -56,7 +58,7 @@ impl<'a> Lookup<'a> {
         };
         let copies = matches.into_iter().filter(same_posts).map(|(earlier, _)| earlier).collect();
         let owners = authors.iter().map(|author| accounts.binary_search(author.as_ref()?).ok()).collect();
-        Self { past, accounts, owners, name, copies }
+        Self { past, accounts, owners, name, is_named: !cascade.meta.unnamed, copies }
     }
 
     pub fn earlier(&self, number: u32) -> Earlier {
@@ -67,7 +69,7 @@ impl<'a> Lookup<'a> {
     fn may_see(&self, number: u32) -> bool {
         let (Past { fold, seed, .. }, name) = (self.past, self.earlier(number).name);
         let in_fold = || mix(name, *seed).wrapping_sub(mix(self.name, *seed)) <= (fold * u64::MAX as f64) as u64;
-        name != self.name && !self.copies.contains(&number) && !(*fold > 0.0 && in_fold())
+        !((self.is_named && name == self.name) || self.copies.contains(&number) || (*fold > 0.0 && in_fold()))
     }
 
     /// The number of cascades in the history, seen or not.

@@ -56,7 +56,7 @@ pub struct Monitor {
     #[serde(skip)]
     changed: Vec<u32>,
     #[serde(skip)]
-    evicted: Vec<Box<Live>>,
+    evicted: Vec<Live>,
 }
 
 impl Monitor {
@@ -112,7 +112,7 @@ impl Monitor {
             self.index.remove(key);
         }
         self.rows -= live.table.rows.len();
-        self.evicted.push(live);
+        self.evicted.push(*live);
     }
 
     /// Moves the smaller cascade into the larger, so that no row moves more than log n times.
@@ -262,7 +262,7 @@ impl Monitor {
         slots.retain(|&slot| self.slots[slot as usize].as_ref().is_some_and(|live| live.changed.is_some()));
         (slots, self.changed) = slots.into_iter().partition(|&slot| self.live(slot).rests_until <= now);
 
-        let evicted = self.evicted.drain(..).map(|live| (None, live));
+        let evicted = self.evicted.drain(..).map(|live| (None, Box::new(live)));
         let jobs: Vec<_> = evicted
             .chain(slots.into_iter().map(|slot| (Some(slot), self.slots[slot as usize].take().expect("in use"))))
             .collect();

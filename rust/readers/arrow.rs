@@ -29,7 +29,7 @@ fn lists<'a>(values: &'a dyn Array, span: impl Fn(usize) -> [usize; 2] + Sync + 
 
 fn getter<'a>(array: &'a dyn Array) -> Getter<'a> {
     fn int<'a>(number: impl Into<i128>) -> Value<'a> {
-        Value::Int(number.into())
+        Value::whole(number.into())
     }
     fn moment<'a>(at: i64) -> Value<'a> {
         Value::Time(Time::exact(at))

@@ -9,12 +9,15 @@ use crate::dates::{self, Reading};
 use crate::error::{Flaw, quote};
 use crate::post::{Post, Presence, Profile, Tie};
 use crate::table::Group;
+use crate::text::same;
 use crate::value::Value;
 
 /// The values of one row that belong to some field.
 #[derive(Default)]
 pub struct Cells<'a> {
     values: Vec<(Column, Value<'a>)>,
+    /// A bit for each field that has been set.
+    fields: u32,
 }
 
 type Id<'a> = Cow<'a, str>;
@@ -32,19 +35,36 @@ struct Place<'a> {
     other_end: Id<'a>,
 }
 
+/// What a row says of its whole cascade.
+#[derive(Default)]
+struct Labels<'a> {
+    event: Id<'a>,
+    claim: Id<'a>,
+    rumor: Option<bool>,
+}
+
 impl<'a> Cells<'a> {
     pub fn clear(&mut self) {
         self.values.clear();
+        self.fields = 0;
     }
 
+    fn has(&self, field: Field) -> bool {
+        self.fields & (1 << field as u32) != 0
+    }
+
+    #[inline]
     pub fn set(&mut self, column: Column, value: Value<'a>) {
         if value.is_missing() {
             return;
         }
-        match self.values.iter_mut().find(|(own, _)| own.field == column.field) {
-            Some(held) if column.rank < held.0.rank => *held = (column, value),
-            Some(_) => {}
-            None => self.values.push((column, value)),
+        if !self.has(column.field) {
+            self.fields |= 1 << column.field as u32;
+            self.values.push((column, value));
+        } else if let Some(held) =
+            self.values.iter_mut().find(|(own, _)| own.field == column.field && column.rank < own.rank)
+        {
+            *held = (column, value);
         }
     }
 
@@ -57,7 +77,7 @@ impl<'a> Cells<'a> {
     }
 
     fn id(&mut self, field: Field) -> Result<Id<'a>, String> {
-        match self.values.iter().position(|(column, _)| column.field == field) {
+        match self.has(field).then(|| self.values.iter().position(|(column, _)| column.field == field)).flatten() {
             Some(place) => named(field, self.values.swap_remove(place).1.id()),
             None => Ok("".into()),
         }
@@ -129,21 +149,32 @@ impl<'a> Cells<'a> {
             Ok(place) => place,
             Err(message) => return sink.flaw(Flaw::at(line, message)),
         };
-        let (mut meta, mut reading) = (Meta::default(), None);
+        let (mut labels, mut reading) = (Labels::default(), None);
         for (Column { field, .. }, value) in self.values.drain(..) {
-            if let Err(message) = named(field, describe(field, value, &mut post, &mut meta, &mut reading)) {
+            if let Err(message) = named(field, describe(field, value, &mut post, &mut labels, &mut reading)) {
                 sink.flaw(Flaw::at(line, message));
             }
         }
         // Rows that name no cascade may belong to different ones, so they share a group only if it fits each.
-        let fits = |open: &Meta| (&open.event, &open.claim, open.rumor) == (&meta.event, &meta.claim, meta.rumor);
+        let fits = |open: &Meta| {
+            same(&open.event, &labels.event) && same(&open.claim, &labels.claim) && open.rumor == labels.rumor
+        };
         if !sink
             .table
             .groups
             .last()
-            .is_some_and(|open| open.scope.is_empty() && open.meta.name == place.cascade && fits(&open.meta))
+            .is_some_and(|open| open.scope.is_empty() && same(&open.meta.name, &place.cascade) && fits(&open.meta))
         {
-            sink.table.open(Group { meta: Meta { name: place.cascade.into(), ..meta }, ..Group::default() });
+            sink.table.open(Group {
+                meta: Meta {
+                    name: place.cascade.into(),
+                    event: labels.event.into(),
+                    claim: labels.claim.into(),
+                    rumor: labels.rumor,
+                    ..Meta::default()
+                },
+                ..Group::default()
+            });
         }
         if post.user.is_empty() {
             post.user = std::mem::take(&mut post.handle);
@@ -160,7 +191,7 @@ fn describe<'a>(
     field: Field,
     value: Value<'a>,
     post: &mut Post<'a>,
-    meta: &mut Meta,
+    labels: &mut Labels<'a>,
     reading: &mut Option<Reading>,
 ) -> Result<(), String> {
     match field {
@@ -176,9 +207,9 @@ fn describe<'a>(
         Field::Observed if value.flag()? == Some(false) => post.presence = post.presence.max(Presence::Named),
         Field::Deleted if value.flag()? == Some(true) => post.presence = Presence::Deleted,
         Field::IsSource => post.is_source = value.flag()? == Some(true),
-        Field::Event => meta.event = value.text()?.into(),
-        Field::Claim => meta.claim = value.text()?.into(),
-        Field::Rumor => meta.rumor = value.flag().unwrap_or(None),
+        Field::Event => labels.event = value.text()?,
+        Field::Claim => labels.claim = value.text()?,
+        Field::Rumor => labels.rumor = value.flag().unwrap_or(None),
         _ => {}
     }
     Ok(())

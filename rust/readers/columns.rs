@@ -1,5 +1,9 @@
 //! The post table's fields, and the names that real tables give them.
 
+use std::sync::LazyLock;
+
+use foldhash::HashMap;
+
 use crate::dates::DateOrder;
 use crate::error::{Error, quote};
 
@@ -8,13 +12,8 @@ macro_rules! fields {
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
         pub enum Field { $($field),* }
         pub const NAMES: &[&str] = &[$($name),*];
-        fn known(name: &str) -> Option<Column> {
-            let (field, aliases): (Field, &[&str]) = match name {
-                $($name $(| $alias)* => (Field::$field, &[$($alias),*]),)*
-                _ => return None,
-            };
-            Some(Column { field, rank: aliases.iter().position(|alias| *alias == name).map_or(0, |place| place as u8 + 1) })
-        }
+        /// Each field's own name, then its others.
+        const SPELLINGS: &[(Field, &[&str])] = &[$((Field::$field, &[$name $(, $alias)*])),*];
     };
 }
 
@@ -58,6 +57,17 @@ pub struct Column {
     pub field: Field,
     /// 0 for the field's own name or one that the user mapped to it.
     pub rank: u8,
+}
+
+#[inline]
+fn known(name: impl AsRef<[u8]>) -> Option<Column> {
+    static ALL: LazyLock<HashMap<&[u8], Column>> = LazyLock::new(|| {
+        let columns = SPELLINGS.iter().flat_map(|&(field, names)| {
+            names.iter().zip(0..).map(move |(name, rank)| (name.as_bytes(), Column { field, rank }))
+        });
+        columns.collect()
+    });
+    ALL.get(name.as_ref()).copied()
 }
 
 #[derive(Clone, Debug, Default)]
@@ -104,10 +114,12 @@ impl Options {
     }
 
     #[inline]
-    pub fn column(&self, name: &str) -> Option<Column> {
+    pub fn column(&self, name: impl AsRef<[u8]>) -> Option<Column> {
+        let name = name.as_ref();
+        let plain = |name| plain(&String::from_utf8_lossy(name));
         if self.mapped.is_empty() {
-            let is_plain = || name.bytes().all(|byte| byte.is_ascii_lowercase() || matches!(byte, b'_' | b'.'));
-            return known(name).or_else(|| if is_plain() { None } else { known(&plain(name)) });
+            let is_plain = || name.iter().all(|byte| byte.is_ascii_lowercase() || matches!(byte, b'_' | b'.'));
+            return known(name).or_else(|| if is_plain() { None } else { known(plain(name)) });
         }
         let name = plain(name);
         if let Some(&(_, field)) = self.mapped.iter().find(|(own, _)| *own == name) {

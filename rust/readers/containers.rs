@@ -100,7 +100,8 @@ pub fn members(
         for entry in tar::Archive::new(decompress(file, packed)?).entries()? {
             let mut entry = entry?;
             if entry.header().entry_type().is_file() {
-                member(&entry.path()?.into_owned(), entry.size(), &mut entry)?;
+                let name = PathBuf::from(entry.path()?);
+                member(&name, entry.size(), &mut entry)?;
             }
         }
         return Ok(());

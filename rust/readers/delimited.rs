@@ -13,7 +13,7 @@ use crate::value::{self, Value};
 
 /// Title rows above the header may take this many lines.
 const HEADER_WITHIN: usize = 30;
-const MISSING: [&str; 9] = ["NA", "N/A", "#N/A", "NaN", "nan", "null", "NULL", "None", "\\N"];
+const MISSING: [&str; 10] = ["NA", "N/A", "n/a", "#N/A", "NaN", "nan", "null", "NULL", "None", "\\N"];
 
 struct Header {
     delimiter: u8,

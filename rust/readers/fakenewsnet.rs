@@ -17,8 +17,11 @@ use crate::post::Post;
 use crate::table::Table;
 use crate::time::Time;
 
+/// Anyone may have a folder named `tweets`, and its tweets need not be one story.
 pub fn is_story(story: &Path) -> bool {
     ["gossipcop", "politifact"].iter().any(|site| name(story).starts_with(site))
+        || verdict(folder(story)).is_some()
+        || story.join("news content.json").exists()
 }
 
 /// Folders are named `fake`, `fake_subset`, `politifact_real` and so on.

@@ -125,9 +125,12 @@ pub fn items<'a>(parser: &mut Jiter<'a>, mut read: impl FnMut(&mut Jiter<'a>) ->
 }
 
 /// The next value as a cell.
+#[inline]
 pub fn scalar<'a>(parser: &mut Jiter<'a>) -> Result<Value<'a>, JiterError> {
     Ok(match parser.next_value()? {
         JsonValue::Str(text) => Value::Text(text),
+        JsonValue::Int(number) => Value::Int(number),
+        JsonValue::Bool(flag) => Value::Bool(flag),
         other => value(&other).into_owned(),
     })
 }
@@ -136,7 +139,7 @@ pub fn value<'a>(parsed: &'a JsonValue) -> Value<'a> {
     match parsed {
         JsonValue::Null => Value::Null,
         JsonValue::Bool(flag) => Value::Bool(*flag),
-        JsonValue::Int(number) => Value::Int((*number).into()),
+        JsonValue::Int(number) => Value::Int(*number),
         JsonValue::BigInt(number) => Value::Text(number.to_string().into()),
         JsonValue::Float(number) => Value::Float(*number),
         JsonValue::Str(text) => Value::Text((&**text).into()),

@@ -68,10 +68,10 @@ pub fn of(path: &Path) -> Layout {
     let (json, numbered) = (is("json"), number(path).is_some());
     Layout::Corpus(match (name(parent), file) {
         ("source-tweets" | "source-tweet" | "reactions", _) if json => pheme::post,
-        ("replies", _) if json && fakenewsnet::is_story(folder(parent)) => fakenewsnet::replies,
-        ("replies", _) if json && numbered => pheme::post,
-        ("tweets", _) if json && numbered => fakenewsnet::tweet,
-        ("retweets", _) if json && numbered => fakenewsnet::retweets,
+        ("replies", _) if json && numbered && fakenewsnet::is_story(folder(parent)) => fakenewsnet::replies,
+        ("replies", _) if json && numbered && number(folder(parent)).is_some() => pheme::post,
+        ("tweets", _) if json && numbered && fakenewsnet::is_story(folder(parent)) => fakenewsnet::tweet,
+        ("retweets", _) if json && numbered && fakenewsnet::is_story(folder(parent)) => fakenewsnet::retweets,
         ("original-microblog", _) if json => weibo::original,
         (reposts, _) if json && reposts.ends_with("-repost") => weibo::reposts,
         ("tree", _) if is("txt") => twitter15::tree,
@@ -84,8 +84,10 @@ pub fn of(path: &Path) -> Layout {
         (_, "A.txt") => return Layout::Foreign,
         _ if ["parquet", "pq", "arrow", "feather", "ipc", "npy", "npz"].into_iter().any(is) => return Layout::Foreign,
         _ if file.ends_with("_mapping.pkl") || file.ends_with("_news_list.txt") => return Layout::Foreign,
-        ("user_profiles" | "user_following" | "user_followers" | "user_timeline_tweets" | "likes", _)
-        | (_, "news content.json" | "raw.json" | "images.dat" | "urls.dat" | "who-follows-whom.dat") => {
+        ("user_profiles" | "user_following" | "user_followers" | "user_timeline_tweets" | "likes", _) if numbered => {
+            return Layout::Companion;
+        }
+        (_, "news content.json" | "images.dat" | "urls.dat" | "who-follows-whom.dat") => {
             return Layout::Companion;
         }
         _ if file.starts_with("README") || file.ends_with("LICENSE") => return Layout::Companion,

@@ -12,11 +12,12 @@ use crate::error::Flaw;
 use crate::pool;
 
 /// JSON Lines are read in blocks, whose pieces are parsed in parallel.
-const BLOCK: u64 = 16 << 20;
-const PIECE: usize = 256 << 10;
+const BLOCK: u64 = 4 << 20;
+const PIECE: usize = 128 << 10;
 
 /// Parses whole lines, the first of which has the number `first`.
-pub fn parse(data: &[u8], first: u64, options: &Options, sink: &mut Sink) {
+fn parse(data: &mut [u8], first: u64, options: &Options, sink: &mut Sink) {
+    json::mend_surrogates(data);
     let (mut start, mut cells) = (0, Cells::default());
     for (end, number) in memchr::memchr_iter(b'\n', data).chain([data.len()]).zip(first..) {
         let line = data[start..end].trim_ascii();
@@ -29,17 +30,17 @@ pub fn parse(data: &[u8], first: u64, options: &Options, sink: &mut Sink) {
 
 /// As `parse`, in parallel if there is enough. Returns the number of the line that comes next.
 pub fn parse_block(block: &mut [u8], mut line: u64, options: &Options, sink: &mut Sink) -> u64 {
-    json::mend_surrogates(block);
-    let (mut rest, mut pieces) = (&*block, Vec::new());
+    let (mut rest, mut pieces) = (block, Vec::new());
     while !rest.is_empty() {
         let end =
             rest.get(PIECE..).and_then(|tail| memchr::memchr(b'\n', tail)).map_or(rest.len(), |end| PIECE + end + 1);
-        pieces.push((&rest[..end], line));
-        line += memchr::memchr_iter(b'\n', &rest[..end]).count() as u64;
-        rest = &rest[end..];
+        let piece = rest.split_off_mut(..end).expect("the end lies within");
+        let count = memchr::memchr_iter(b'\n', piece).count() as u64;
+        pieces.push((piece, line));
+        line += count;
     }
-    if let [(piece, first)] = pieces[..] {
-        parse(piece, first, options, sink);
+    if let [(piece, first)] = &mut pieces[..] {
+        parse(piece, *first, options, sink);
     } else {
         let file = sink.table.file;
         let parsed = pieces.into_par_iter().map(|(piece, first)| {

@@ -77,6 +77,7 @@ impl Reader {
         self.sink.flaw(flaw);
     }
 
+    /// Reads one input that is not a file on disk. `size` is its size as stored.
     pub fn read_stream(&mut self, path: &Path, size: u64, named: bool, input: &mut dyn Read, progress: &Progress) {
         self.begin(path);
         Job { path, named, size, options: &self.options, progress }.read(Some(input), &mut Vec::new(), &mut self.sink);

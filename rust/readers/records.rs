@@ -75,7 +75,7 @@ fn scan<'a>(data: &'a [u8], options: &Options, cells: &mut Cells<'a>) -> Result<
                 b"created_utc" => signs.created_utc = true,
                 _ => {}
             }
-            match options.column(&String::from_utf8_lossy(key)) {
+            match options.column(key) {
                 Some(column) => cells.set(column, json::scalar(parser)?),
                 None => parser.next_skip()?,
             }

@@ -42,4 +42,10 @@ def main(argv: Sequence[str] | None = None) -> int:
     except (Error, OSError, MemoryError) as error:
         console.say(f"error: {error or 'out of memory'}")
         return 2
+    except BaseException as error:
+        # A panic in the core arrives as a BaseException.
+        if isinstance(error, SystemExit) or os.environ.get("RUMORTRACE_TRACEBACK"):
+            raise
+        console.say(f"internal error: {error!r}; RUMORTRACE_TRACEBACK=1 shows where, for a bug report")
+        return 2
     return 1 if console.problems else 0

@@ -1,5 +1,6 @@
 """The formats that Python's libraries read and write for the core. Each imports its library late."""
 
+import zlib
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -71,8 +72,9 @@ def add_object(reader: Reader, given: Any) -> None:
 def _graph_rows(graph: Any) -> Iterator[dict[str, Any]]:
     """One cascade. A directed edge runs from parent to child, unless its reverse is there too."""
     directed = graph.is_directed()
+    name = graph.name or f"graph-{zlib.crc32(repr(sorted(map(str, graph))).encode()):08x}"
     for node, attributes in graph.nodes(data=True):
         before = list(graph.pred[node] if directed else graph[node])
         links = {other for other in before if not directed or graph.has_edge(node, other)}
         ties = {"parent": [str(other) for other in before if other not in links], "links": list(map(str, links))}
-        yield {"cascade": graph.name or "graph"} | attributes | {"id": str(node)} | ties
+        yield {"cascade": name} | attributes | {"id": str(node)} | ties

@@ -27,7 +27,7 @@ RETRY_TEMPERATURE = 0.7
 CUDA_BUILD = 'CMAKE_ARGS="-DGGML_CUDA=on" pip install --force-reinstall --no-cache-dir llama-cpp-python'
 
 
-class Session:
+class Engine:
     """The loaded weights, and the memory of what they have read. Sequence 0 holds the shared start."""
 
     def __init__(self, runtime: "Runtime") -> None:
@@ -139,14 +139,14 @@ class Runtime:
         self.lock = threading.Lock()
 
     @functools.cached_property
-    def session(self) -> Session:
-        return Session(self)
+    def engine(self) -> Engine:
+        return Engine(self)
 
     def count(self, text: str) -> int:
         return len(self.vocabulary.encode(text))
 
     def _groups(self, prompt: Prompt, questions: Sequence[str], answer: int) -> Iterator[list[list[int]]]:
-        """The questions as tokens, in groups that fit the context together, with the session ready for each."""
+        """The questions as tokens, in groups that fit the context together, with the engine ready for each."""
         encode, (opening, middle, ending) = self.vocabulary.encode, self.vocabulary.frame
         pieces = [opening + encode(prompt.system) + middle, *map(encode, filter(None, prompt.shared))]
         asked = [encode(question) + ending for question in questions]
@@ -154,7 +154,7 @@ class Runtime:
         if fitting < 1:
             raise Error(f"the prompt and its answer do not fit a context of {self.context} tokens; raise the context")
         for start in range(0, len(asked), fitting):
-            self.session.branch(pieces, len(group := asked[start : start + fitting]))
+            self.engine.branch(pieces, len(group := asked[start : start + fitting]))
             yield group
 
     def choose(self, prompt: Prompt, questions: Sequence[str], start: str, options: Sequence[str]) -> list[list[float]]:
@@ -165,7 +165,7 @@ class Runtime:
             for group in self._groups(prompt, questions, len(opening)):
                 for sequence, question in enumerate(group, 1):
                     rows.append(
-                        np.nan_to_num(self.session.read({sequence: question + opening})[sequence][tokens]).tolist()
+                        np.nan_to_num(self.engine.read({sequence: question + opening})[sequence][tokens]).tolist()
                     )
         return rows
 
@@ -176,7 +176,7 @@ class Runtime:
                 writers = {sequence: Writer(self.vocabulary, form) for sequence in range(1, len(group) + 1)}
                 feeds = {sequence: question + writers[sequence].pending for sequence, question in enumerate(group, 1)}
                 while feeds:
-                    for sequence, logits in self.session.read(feeds).items():
+                    for sequence, logits in self.engine.read(feeds).items():
                         writers[sequence].step(
                             logits + RETRY_TEMPERATURE * random.gumbel(size=len(logits)) if attempt else logits
                         )

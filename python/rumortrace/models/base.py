@@ -51,8 +51,8 @@ class Config:
     buckets: int = 1
     #: Scores are divided by this, so that probabilities match how often they come true.
     temperature: float = 1.0
-    #: Scale and offset of the logit that the source is absent.
-    absent_fit: tuple[float, float] = (1.0, 0.0)
+    #: Scale and offset of the logit that the source is absent. None if training showed it no absent source.
+    absent_fit: tuple[float, float] | None = (1.0, 0.0)
     #: For coverages of 0 to 100%, the probability mass that a candidate set needs.
     conformal: list[float] = field(default_factory=list)
     #: Settings of one architecture alone.

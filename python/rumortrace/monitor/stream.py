@@ -27,6 +27,8 @@ class Stream:
     ) -> None:
         self.monitor, self.descriptor, self.checkpoint, self.every = monitor, descriptor, checkpoint, every
         self.stopped_at: float | None = None
+        #: A last line with no end. No checkpoint covers it, since a replay may bring the rest of it.
+        self.tail = b""
         #: Of the input so far: the checksum of its first line, its length, and its checksum.
         self.first: int | None = None
         self.length = self.checksum = 0
@@ -56,7 +58,7 @@ class Stream:
             if isinstance(chunk, OSError):
                 raise chunk
             if not chunk:
-                yield bytes(partial), arrived
+                self.tail = bytes(partial)
                 return
             if overlong and b"\n" in chunk:
                 chunk, overlong = chunk[chunk.index(b"\n") :], False
@@ -112,4 +114,5 @@ class Stream:
                 save()
                 last = time.monotonic()
         save()
+        emit(self.monitor.add_lines(self.tail) if self.tail and not self.covered else [])
         emit(self.monitor.flush(llm=self.stopped_at is None))

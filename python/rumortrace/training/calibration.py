@@ -36,7 +36,7 @@ def calibrate(model: Model, validation: Cascades, device: str, threads: int) -> 
     if open_.sum() >= FEWEST:
         grid = np.geomspace(0.5, 4, 61).tolist()
         config.temperature = min(grid, key=lambda t: segment_cross_entropy(scores / t, ptr, targets).sum())
-    if scored.absent is not None and min((labels < 0).sum(), (labels >= 0).sum()) >= FEWEST:
+    if config.absent_fit and scored.absent is not None and min((labels < 0).sum(), (labels >= 0).sum()) >= FEWEST:
         config.absent_fit = logistic_fit(scored.absent, labels < 0)
 
     # A set takes nodes in order until it passes a mass. This is the mass that would have reached the

@@ -44,7 +44,7 @@ def loss_of(model: Model, batch: Batch, noise: Noise) -> torch.Tensor:
     # A label that the record itself rules out teaches nothing.
     targets = np.where(batch.mask[starts + np.maximum(labels, 0)] == 0, labels, -1)
     loss = segment_cross_entropy(output.scores + model.put(batch.mask), batch.segments, targets).sum()
-    if output.absent is not None:
+    if output.absent is not None and model.config.absent_fit:
         removed = model.put((labels < 0).astype(np.float32))
         loss = loss + binary_cross_entropy_with_logits(output.absent, removed, reduction="sum")
         earliest = np.flatnonzero([settled is not None and not settled[3] for settled in batch.cascades.settle()])
@@ -64,7 +64,7 @@ class Trainer:
         # training posts by heart through their rare words. A large epsilon lets only common words move far.
         table = [values for name, values in self.parameters.items() if name == "words"]
         rest = [values for name, values in self.parameters.items() if name != "words"]
-        groups = [{"params": rest}, {"params": table, "eps": 3e-4}]
+        groups: list[dict[str, Any]] = [{"params": rest}, {"params": table, "eps": 3e-4}]
         optimiser = torch.optim.AdamW if settings.anneal else torch.optim.Adam
         self.optimiser = optimiser(groups, settings.learning_rate, weight_decay=settings.weight_decay, fused=True)
         self.epoch, self.best_epoch, self.best_merit = 0, 0, -1e9

@@ -75,7 +75,10 @@ def fit(
         sample = examples(np.random.default_rng(0)) + validation
         run = repr((settings, model.config, [cascade.name for cascade in sample], sample.sizes()))
         checkpoint = Checkpoint(Path(f"{os.fspath(out)}.checkpoint"), hashlib.sha256(run.encode()).hexdigest())
-    model = Trainer(model, settings, examples).fit(validation, report, checkpoint)
+    trainer = Trainer(model, settings, examples)
+    if settings.epochs:
+        trainer.model.config.absent_fit = (1.0, 0.0) if -1 in validation.labels() else None
+    model = trainer.fit(validation, report, checkpoint)
     calibrate(model, validation, settings.device, os.cpu_count() or 1)
     if out is not None and checkpoint:
         model.save(out)
