@@ -147,7 +147,7 @@ class Model:
         """A copy whose weights are tensors on `device`, or arrays for None."""
         moved = copy.copy(self)
         moved.config = copy.deepcopy(self.config)
-        moved.weights = {name: host(values).copy() for name, values in self.weights.items()}
+        moved.weights = {name: aligned(host(values)) for name, values in self.weights.items()}
         moved.device = device and torch_device(device)
         moved.weights = {name: moved.put(values) for name, values in moved.weights.items()}
         return moved
@@ -168,6 +168,14 @@ def _batch_class() -> type[Batch]:
     from ..batch import Batch
 
     return Batch
+
+
+def aligned(values: np.ndarray) -> np.ndarray:
+    """A copy that starts on a cache line. NumPy's need not, and then a linear layer takes a third longer."""
+    raw = np.empty(values.nbytes + 64, np.uint8)
+    placed: np.ndarray = np.ndarray(values.shape, values.dtype, raw, -raw.ctypes.data % 64)
+    placed[...] = values
+    return placed
 
 
 def host(values: Array) -> np.ndarray:

@@ -13,7 +13,7 @@ import safetensors.numpy
 from .._core import FEATURES, Error
 from ..files import replacing
 from ..reading import StrPath
-from .base import Config, Model
+from .base import Config, Model, aligned
 
 FORMAT = 1
 BUNDLED = Path(__file__).with_name("bundled.safetensors")
@@ -69,7 +69,7 @@ def load(path: StrPath | None = None) -> Model:
         config = Config(**header)
     except TypeError as error:
         raise Error(f"{path}: its settings are damaged ({error})") from error
-    model = _class(config.architecture)(config, {name: a.astype(np.float32) for name, a in arrays.items()})
+    model = _class(config.architecture)(config, {name: aligned(a.astype(np.float32)) for name, a in arrays.items()})
     if {name: a.shape for name, a in arrays.items()} != model.shapes():
         raise Error(f"{path}: its weights do not fit its settings")
     if not all(np.isfinite(values).all() for values in model.weights.values()):
@@ -115,6 +115,6 @@ def create(
     model = kind(kind.adapt(config), {})
     random = np.random.default_rng(seed)
     model.weights = {
-        name: model.initial(name, shape, random).astype(np.float32) for name, shape in model.shapes().items()
+        name: aligned(model.initial(name, shape, random).astype(np.float32)) for name, shape in model.shapes().items()
     }
     return model
