@@ -1,6 +1,6 @@
 """Checks our classical baselines against cosasi's, and races GraphSL's learned baselines on one small network.
 
-pip install cosasi GraphSL; python bench/classical.py DATA
+pip install cosasi GraphSL six; python bench/classical.py DATA
 """
 
 import contextlib

@@ -78,7 +78,8 @@ def test_long_posts_fit_a_small_context(tiny, mode):
     assert rt.Locator(llm=llm, budget=1).locate(cascades)[0].stage == "llm"
 
 
-def test_the_weights_load_only_when_a_cascade_needs_them(tiny, capfd):
+def test_the_weights_load_only_when_a_cascade_needs_them(tiny, capfd, tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
     locator = rt.Locator(llm=tiny)
     locator.locate(rt.simulate())
     assert "engine" not in vars(locator.llm.backend)

@@ -15,15 +15,13 @@ def test_pheme_is_settled_by_the_record(data):
 
 
 def test_each_story_names_its_earliest_tweet(data):
-    results = {r.cascade: r for r in LOCATOR.locate(corpora.read(data, "fakenewsnet"))}
-    paths = list((data / "fakenewsnet").glob("*/*.json"))
-    assert len(results) == len(paths)
-    for path in paths:
+    results = LOCATOR.locate(corpora.read(data, "fakenewsnet"))
+    for path, result in zip(sorted((data / "fakenewsnet").glob("*/*.json")), results, strict=True):
         tweets = orjson.loads(path.read_bytes())["children"]
         first = min(tweet["time"] for tweet in tweets)
         earliest = {str(tweet["tweet_id"]) for tweet in tweets if tweet["time"] == first}
-        assert results[path.stem].source in earliest
-        assert (results[path.stem].stage == "gnn") == (len(earliest) > 1)
+        assert result.cascade == path.stem and result.source in earliest
+        assert (result.stage == "gnn") == (len(earliest) > 1)
 
 
 @pytest.mark.parametrize("corpus", ["twitter15", "twitter16", "weibo"])
