@@ -15,6 +15,7 @@ from unittest import mock
 import networkx as nx
 import numpy as np
 import torch
+from scipy.sparse import csr_matrix
 
 sys.path.insert(0, str(Path(__file__).parent.parent / "scripts"))
 import corpora
@@ -98,7 +99,7 @@ def against_graphsl() -> list[dict]:
     for cascade in train:
         accounts = [int(node[1][1:]) for node in cascade.nodes()]
         network.add_edges_from((accounts[a], accounts[b]) for a, b in cascade.edges()[0])
-    adjacency = nx.to_scipy_sparse_array(network, range(size), dtype=np.float32)
+    adjacency = csr_matrix(nx.to_scipy_sparse_array(network, range(size), dtype=np.float32))
 
     def matrices(part: rt.Cascades) -> torch.Tensor:
         pairs = torch.zeros(len(part), size, 2)

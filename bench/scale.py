@@ -1,6 +1,6 @@
 """Wall time and peak memory of whole commands, from one cascade up to the limits.
 
-python bench/scale.py DATA [WORD]    Runs the rows whose name holds WORD. It writes 8 GB to a scratch folder.
+python bench/scale.py DATA [WORD…]    Runs the rows that hold a WORD. It writes 8 GB to a scratch folder.
 """
 
 import os
@@ -48,7 +48,7 @@ def accounts(path: Path) -> None:
 
 
 def main() -> None:
-    data, word = Path(sys.argv[1]).resolve(), "".join(sys.argv[2:])
+    data, words = Path(sys.argv[1]).resolve(), sys.argv[2:] or [""]
     thread = min((data / "pheme/ferguson-all-rnr-threads/rumours").iterdir())
     inputs = {
         "one.jsonl": lambda path: copies(path, 10),
@@ -85,14 +85,19 @@ def main() -> None:
     }
     table = []
     with tempfile.TemporaryDirectory() as folder:
-        for name, arguments in ((name, arguments) for name, arguments in rows.items() if word in name):
+        for name, arguments in (
+            (name, arguments) for name, arguments in rows.items() if any(word in name for word in words)
+        ):
             for file in (Path(folder, file) for file in inputs if file in arguments):
                 if not file.exists():
                     inputs[file.name](file)
             cache = f"export NUMBA_CACHE_DIR={folder}/numba; " if "first run" in name else ""
             command = f"{cache}exec {Path(sys.executable).with_name('rumortrace')} {arguments}"
-            seconds, memory = min(measure(command, folder) for _ in range(1 if cache or "million" in name else 3))
+            seconds, memory = min(
+                measure(command, folder) for _ in range(1 if cache or "million" in name or "PHEME" in name else 3)
+            )
             table.append({"run": name, "seconds": seconds, "peak MB": memory})
+            print(table[-1], file=sys.stderr)
     Console().table(table)
 
 

@@ -20,7 +20,8 @@ def test_each_story_names_its_earliest_tweet(data):
         tweets = orjson.loads(path.read_bytes())["children"]
         first = min(tweet["time"] for tweet in tweets)
         earliest = {str(tweet["tweet_id"]) for tweet in tweets if tweet["time"] == first}
-        assert result.cascade == path.stem and result.source in earliest
+        assert result.cascade == path.stem
+        assert result.source in earliest
         assert (result.stage == "gnn") == (len(earliest) > 1)
 
 
