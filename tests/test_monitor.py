@@ -1,6 +1,7 @@
 import asyncio
 import json
 import multiprocessing
+import queue
 import random
 import signal
 import subprocess
@@ -18,6 +19,7 @@ from made_up import LOCATOR, tables
 from scripted import Scripted, noise
 
 import rumortrace as rt
+from rumortrace.monitor.stream import _with_waiting
 
 
 def last_answers(updates):
@@ -239,7 +241,16 @@ def state():
     return torch.get_num_threads(), torch.is_grad_enabled(), torch.get_rng_state().tolist(), logs, dict(os.environ)
 before = state()
 import rumortrace as rt
+from rumortrace.monitor.stream import _with_waiting
 rt.Locator().locate(rt.simulate(300), view="blind")
 assert state() == before
 """
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_a_backlog_is_taken_as_one_block():
+    chunks = queue.Queue()
+    for chunk in (b"b\n", b"c\n", b""):
+        chunks.put((chunk, 1.0))
+    assert _with_waiting(b"a\n", chunks) == b"a\nb\nc\n"
+    assert chunks.get_nowait() == (b"", 1.0)

@@ -16,6 +16,19 @@ from .monitor import Monitor
 
 READ_BYTES = 1 << 20
 LONGEST_LINE = 64 << 20
+#: What was read and when. The last holds no bytes, or the error.
+Chunks = queue.Queue[tuple[bytes | OSError, float]]
+
+
+def _with_waiting(chunk: bytes, chunks: Chunks) -> bytes:
+    """Behind the feed every chunk is overdue. Taken one by one, each would be scored alone, and the lag would grow."""
+    while len(chunk) < READ_BYTES and not chunks.empty():
+        more, arrived = chunks.get()
+        if isinstance(more, OSError) or not more:
+            chunks.put((more, arrived))
+            break
+        chunk += more
+    return chunk
 
 
 class Stream:
@@ -36,7 +49,7 @@ class Stream:
         if checkpoint is not None and os.path.exists(checkpoint):
             self.covered = orjson.loads(monitor.load(checkpoint) or "null")
 
-    def _read(self, chunks: "queue.Queue[tuple[bytes | OSError, float]]") -> None:
+    def _read(self, chunks: Chunks) -> None:
         try:
             while chunk := os.read(self.descriptor, READ_BYTES):
                 chunks.put((chunk, time.monotonic()))
@@ -46,7 +59,7 @@ class Stream:
 
     def _blocks(self) -> Iterator[tuple[bytes, float]]:
         """Whole lines and when they arrived; no lines when it is time to poll."""
-        chunks: queue.Queue[tuple[bytes | OSError, float]] = queue.Queue(16)
+        chunks: Chunks = queue.Queue(64)
         threading.Thread(target=self._read, args=(chunks,), name="rumortrace-input", daemon=True).start()
         partial, overlong = bytearray(), False
         while self.stopped_at is None or not chunks.empty():
@@ -60,6 +73,7 @@ class Stream:
             if not chunk:
                 self.tail = bytes(partial)
                 return
+            chunk = _with_waiting(chunk, chunks)
             if overlong and b"\n" in chunk:
                 chunk, overlong = chunk[chunk.index(b"\n") :], False
             end = chunk.rfind(b"\n") + 1
