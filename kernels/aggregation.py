@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .jit import Array, kernel, tensors, vector_kernel
+from .jit import Array, kernel, matrix, tensors, vector_kernel
 from .softmax import segment_softmax
 from .structure import Csr
 
@@ -37,8 +37,7 @@ def edge_softmax(source: Array, target: Array, graph: Csr, slope: float = 0.2) -
 
 
 def forward(x: np.ndarray, graph: Csr, weights: np.ndarray, bias: np.ndarray | None, relu: bool) -> np.ndarray:
-    # NumPy asks the system for huge pages, and numba does not.
-    out = np.empty((graph.count, x.shape[1]), x.dtype)
+    out = matrix(graph.count, x.shape[1], x.dtype)
     _forward(x, graph.ptr, graph.indices, weights, bias, relu, out)
     return out
 

@@ -13,7 +13,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from .jit import Array, tensors, vector_kernel
+from .jit import Array, matrix, tensors, vector_kernel
 
 _FEATURES = binding.get_host_cpu_features().flatten()
 ROWS = 4
@@ -25,8 +25,9 @@ WIDE = 64 if "+avx512f" in _FEATURES else NARROW
 def linear(x: Array, weight: Array, base: Array | None = None, relu: bool = False) -> Array:
     """`x @ weight + base`, then an optional ReLU. `base` is a bias, or has a row for each of `x`."""
     if type(x) is np.ndarray:
-        out = np.empty((len(x), weight.shape[1]), x.dtype)
-        _forward(x, weight, base, relu, out)
+        out = matrix(len(x), weight.shape[1], x.dtype)
+        # One signature for all three kinds of base, because each takes half a second to compile.
+        _forward(x, weight, out[:0] if base is None else base[None] if base.ndim == 1 else base, relu, out)
         return out
     out = x @ weight if base is None else tensors().torch.addmm(base, x, weight)
     return out.relu_() if relu else out
@@ -86,23 +87,25 @@ _wide, _narrow = _tile(WIDE), _tile(NARROW)
 
 
 @vector_kernel
-def _forward(x: np.ndarray, weight: np.ndarray, base: np.ndarray | None, relu: bool, out: np.ndarray) -> None:
+def _forward(x: np.ndarray, weight: np.ndarray, base: np.ndarray, relu: bool, out: np.ndarray) -> None:
     x, weight = np.ascontiguousarray(x), np.ascontiguousarray(weight)
     (count, depth), width = x.shape, weight.shape[1]
     if len(weight) != depth:
         raise ValueError("expected a row of weights for each feature")
-    start = np.zeros((1, width), x.dtype) if base is None else np.atleast_2d(base)
-    if start.shape[1] != width or (len(start) != 1 and len(start) != count):
+    if base.shape[1] != width or (len(base) > 1 and len(base) != count):
         raise ValueError("expected a bias, or a base of the result's shape")
     floor = x.dtype.type(0 if relu else -np.inf)
     wide, narrow = width - width % WIDE, width - width % NARROW
-    rest = np.ascontiguousarray(weight[:, narrow:].T)
+    rest = np.empty((width - narrow, depth), x.dtype)
+    for column in range(len(rest)):
+        for feature in range(depth):
+            rest[column, feature] = weight[feature, narrow + column]
     present, live = np.empty(depth, np.uint8), np.empty(depth + 1, np.intp)
     for first in range(0, count, ROWS):
         for row in range(first, min(first + ROWS, count)):
-            given = np.uint64(row if len(start) > 1 else 0)
+            given = np.uint64(row if len(base) > 1 else 0)
             for column in range(width):
-                out[row, column] = start[given, column]
+                out[row, column] = base[given, column] if len(base) else 0
             for column in range(len(rest)):
                 dot = x.dtype.type(0)
                 for feature in range(depth):

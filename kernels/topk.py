@@ -45,11 +45,13 @@ def forward(scores: np.ndarray, segments: Segments, k: int, threshold: float, pa
 @kernel
 def _forward(scores: np.ndarray, ptr: np.ndarray, k: int, threshold: float, paper: bool) -> tuple[np.ndarray, ...]:
     count = len(ptr) - 1
-    top = np.full((count, k), -1, np.int32)
-    entropy, uncertain = np.zeros(count, np.float32), np.zeros(count, np.bool_)
+    top, entropy, uncertain = np.empty((count, k), np.int32), np.empty(count, np.float32), np.empty(count, np.bool_)
     best = np.empty(k, scores.dtype)
     for segment in range(count):
         start, end = bounds(ptr, segment)
+        entropy[segment], uncertain[segment] = 0, False
+        for place in range(k):
+            top[segment, place] = -1
         found, least = 0, scores.dtype.type(-np.inf)
         for i in range(start, end):
             if scores[i] > least:

@@ -2,6 +2,7 @@
 
 use crate::cascade::Cascade;
 use crate::features::F;
+use crate::graph::Csr;
 use crate::record::Basis;
 use crate::time::SECOND;
 
@@ -61,9 +62,12 @@ pub fn settled(cascade: &Cascade) -> String {
 }
 
 /// What speaks for the node that a model ranked first. `row` holds its features.
-pub fn inferred(cascade: &Cascade, node: usize, degree: usize, row: &[f32]) -> String {
+pub fn inferred(cascade: &Cascade, node: usize, row: &[f32]) -> String {
     let leads = |feature: F| row[feature as usize] == 1.0;
     let post = cascade.node(node);
+    let touching =
+        cascade.parents.iter().chain(&cascade.links).filter(|&&(a, b)| a as usize == node || b as usize == node);
+    let degree = Csr::undirected(cascade.size(), touching.copied()).degree(node);
     let mut facts = Vec::new();
     if !post.observed {
         facts.push("absent from the record, but named by other posts".into());

@@ -79,19 +79,16 @@ impl Batch {
             tokens: Vec::with_capacity(words),
             mask: vec![f32::NEG_INFINITY; size],
         };
-        let mut first = 0;
         for (cascade, part) in cascades.iter().zip(described) {
-            let (links, mut words) = (batch.indices.len() as u32, batch.tokens.len() as u32);
-            batch.indptr.extend(part.graph.offsets[1..].iter().map(|&end| (links + end) as i32));
-            batch.indices.extend(part.graph.targets.iter().map(|&target| (first + target) as i32));
+            let first = part.graph.append_to(&mut batch.indptr, &mut batch.indices);
+            let mut words = batch.tokens.len() as u32;
             batch.token_ptr.extend(part.counts.iter().map(|count| {
                 words += count;
                 words as i32
             }));
             batch.tokens.extend(part.hashes.iter().map(|hash| (hash & (buckets - 1)) as i32));
             cascade.as_ref().record().candidates.iter().for_each(|&node| batch.mask[(first + node) as usize] = 0.0);
-            first += part.graph.size() as u32;
-            batch.ptr.push(first as i32);
+            batch.ptr.push(batch.indptr.len() as i32 - 1);
         }
         Ok(batch)
     }

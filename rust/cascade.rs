@@ -2,20 +2,23 @@
 
 use std::sync::{Arc, OnceLock};
 
+use compact_str::CompactString;
 use serde::{Deserialize, Serialize};
 
 use crate::graph::Csr;
 use crate::history::Past;
 use crate::post::{Profile, Tie};
 use crate::record::Record;
+use crate::text::append;
 use crate::time::Time;
 
 /// What a corpus says about a whole cascade. None of it is evidence.
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
 pub struct Meta {
-    pub name: String,
-    pub event: String,
-    pub claim: String,
+    /// Short strings lie inline: in a stream, nearly every row brings these anew.
+    pub name: CompactString,
+    pub event: CompactString,
+    pub claim: CompactString,
     pub rumor: Option<bool>,
     /// Its rows named no cascade, so more of it may lie in files that were not read with it.
     pub unnamed: bool,
@@ -26,7 +29,7 @@ pub struct Meta {
 impl Meta {
     pub fn merge(&mut self, other: &Self) {
         for (ours, theirs) in [(&mut self.event, &other.event), (&mut self.claim, &other.claim)] {
-            if !theirs.is_empty() && theirs > ours {
+            if !theirs.is_empty() && *theirs > *ours {
                 ours.clone_from(theirs);
             }
         }
@@ -112,26 +115,25 @@ pub fn fixed_hash(text: &str) -> u64 {
 }
 
 impl Cascade {
-    pub fn new(meta: Meta, nodes: &[Node]) -> Self {
-        let bytes = nodes.iter().map(|n| n.id.len() + n.user.len() + n.handle.len() + n.text.len()).sum();
-        let mut text = String::with_capacity(bytes);
-        let stored = nodes.iter().map(|node| {
-            let start = text.len();
-            let ends = [node.id, node.user, node.handle, node.text].map(|field| {
-                text.push_str(field);
-                (text.len() - start) as u32
-            });
-            Stored { start, ends, time: node.time, observed: node.observed }
-        });
-        let profiled = nodes.iter().rposition(|node| node.profile.is_known()).map_or(0, |last| last + 1);
-        Self {
-            meta,
-            nodes: stored.collect(),
-            text,
-            profiles: nodes[..profiled].iter().map(|node| node.profile).collect(),
-            posts: nodes.iter().filter(|node| node.observed).count(),
-            ..Self::default()
+    pub fn new<'a>(meta: Meta, nodes: impl ExactSizeIterator<Item = &'a Node<'a>> + Clone) -> Self {
+        let bytes = nodes.clone().map(|n| n.id.len() + n.user.len() + n.handle.len() + n.text.len()).sum();
+        let mut cascade = Self { meta, text: String::with_capacity(bytes), ..Self::default() };
+        cascade.nodes.reserve_exact(nodes.len());
+        for node in nodes {
+            let (start, mut ends) = (cascade.text.len(), [0; 4]);
+            for (end, field) in ends.iter_mut().zip([node.id, node.user, node.handle, node.text]) {
+                append(&mut cascade.text, field);
+                *end = (cascade.text.len() - start) as u32;
+            }
+            if node.profile.is_known() {
+                cascade.profiles.reserve_exact(cascade.nodes.capacity() - cascade.profiles.len());
+                cascade.profiles.resize(cascade.nodes.len(), Profile::NONE);
+                cascade.profiles.push(node.profile);
+            }
+            cascade.nodes.push(Stored { start, ends, time: node.time, observed: node.observed });
+            cascade.posts += usize::from(node.observed);
         }
+        cascade
     }
 
     /// Sets the links, in any order and with any repeats.
@@ -145,6 +147,10 @@ impl Cascade {
             pairs.dedup();
         }
         (self.parents, self.links) = (parents, links);
+    }
+
+    pub fn renamed(&self, name: &str) -> Self {
+        Self { meta: Meta { name: name.into(), ..self.meta.clone() }, ..self.clone() }
     }
 
     pub fn with_past(&self, past: Past) -> Self {
@@ -169,10 +175,11 @@ impl Cascade {
         self.nodes[index].observed
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn node(&self, index: usize) -> Node<'_> {
         let stored = &self.nodes[index];
-        let [id, user, handle, text] = stored.ends.map(|end| stored.start + end as usize);
+        let end = |field: usize| stored.start + stored.ends[field] as usize;
+        let (id, user, handle, text) = (end(0), end(1), end(2), end(3));
         Node {
             id: &self.text[stored.start..id],
             user: &self.text[id..user],

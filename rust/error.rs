@@ -11,9 +11,6 @@ pub enum Error {
     /// A stored file is damaged, or is of another kind or a newer format.
     #[error("{path}: {message}")]
     Stored { path: String, message: String },
-    /// The system refused a read or a write.
-    #[error(transparent)]
-    Io(#[from] std::io::Error),
 }
 
 /// A file or line that could not be read. The rest of the input still is.

@@ -34,6 +34,14 @@ impl Csr {
         Self::directed(size, pairs.iter().map(|&(a, b)| (b, a)).chain(pairs.iter().copied()))
     }
 
+    /// Adds this graph to a disjoint union of others, and returns the number of its first node there.
+    pub fn append_to(&self, indptr: &mut Vec<i32>, indices: &mut Vec<i32>) -> u32 {
+        let (first, links) = (indptr.len() as u32 - 1, indices.len() as u32);
+        indptr.extend(self.offsets[1..].iter().map(|end| (links + end) as i32));
+        indices.extend(self.targets.iter().map(|target| (first + target) as i32));
+        first
+    }
+
     pub fn size(&self) -> usize {
         self.offsets.len() - 1
     }

@@ -143,7 +143,7 @@ fn cascade(name: String, start: i64, joiners: &[Joiner], network: &Csr, random: 
         };
         table.push(&post, 0);
     }
-    build(Parts::of(name, table.entries().collect())).0
+    build(Parts::of(&name, table.entries().collect())).0
 }
 
 /// `count` cascades of at most `posts` posts each, over one network of `accounts` accounts.

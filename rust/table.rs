@@ -1,11 +1,13 @@
 //! Posts as readers collect them: compact rows, each marked with the cascade that it belongs to.
 
+use std::ops::Range;
+
 use serde::{Deserialize, Serialize};
 
 use crate::cascade::Meta;
 use crate::dates::{DateOrder, Reading};
 use crate::post::{Post, Presence, Profile, Tie};
-use crate::text::same;
+use crate::text::{append, same};
 use crate::time::Time;
 
 /// The cascade that a run of rows belongs to. Groups with one scope and name are one cascade.
@@ -22,7 +24,7 @@ pub struct Group {
 }
 
 impl Group {
-    pub fn named(scope: impl Into<String>, name: impl Into<String>) -> Self {
+    pub fn named(scope: &str, name: &str) -> Self {
         Self { scope: scope.into(), meta: Meta { name: name.into(), ..Meta::default() }, ..Self::default() }
     }
 }
@@ -32,7 +34,7 @@ pub struct Row {
     start: usize,
     /// Where id, parent, user, handle and text end, counted from `start`.
     ends: [u32; 5],
-    ties: std::ops::Range<u32>,
+    ties: Range<u32>,
     pub time: Option<Time>,
     pub profile: Profile,
     pub presence: Presence,
@@ -46,7 +48,7 @@ pub struct Row {
 #[derive(Debug, Default, Deserialize, Serialize)]
 pub struct Table {
     text: String,
-    ties: Vec<(Tie, std::ops::Range<usize>)>,
+    ties: Vec<(Tie, Range<usize>)>,
     pub rows: Vec<Row>,
     pub groups: Vec<Group>,
     /// Rows whose date could be day first or month first: the row, and the time in each order.
@@ -78,10 +80,11 @@ impl Table {
     /// Adds a post to the open group.
     pub fn push(&mut self, post: &Post, line: u64) {
         let start = self.text.len();
-        let ends = [&post.id, &post.parent, &post.user, &post.handle, &post.text].map(|field| {
-            self.text.push_str(field);
-            (self.text.len() - start) as u32
-        });
+        let mut ends = [0; 5];
+        for (end, field) in ends.iter_mut().zip([&post.id, &post.parent, &post.user, &post.handle, &post.text]) {
+            append(&mut self.text, field);
+            *end = (self.text.len() - start) as u32;
+        }
         let first_tie = self.ties.len() as u32;
         post.ties.iter().for_each(|(kind, target)| self.push_tie(*kind, target));
         self.rows.push(Row {
@@ -159,7 +162,21 @@ impl Table {
     }
 
     pub fn entries(&self) -> impl Iterator<Item = Entry<'_>> {
-        self.rows.iter().map(|row| Entry { table: self, row })
+        self.entries_in(0..self.rows.len())
+    }
+
+    pub fn entries_in(&self, rows: Range<usize>) -> impl Iterator<Item = Entry<'_>> {
+        self.rows[rows].iter().map(|row| Entry { table: self, row })
+    }
+
+    /// The rows of each group.
+    pub fn spans(&self) -> impl Iterator<Item = Range<usize>> {
+        let mut end = 0;
+        (0..self.groups.len() as u32).map(move |group| {
+            let start = end;
+            end += self.rows[start..].iter().take_while(|row| row.group == group).count();
+            start..end
+        })
     }
 }
 
@@ -171,6 +188,7 @@ pub struct Entry<'a> {
 }
 
 impl<'a> Entry<'a> {
+    #[inline(always)]
     fn field(self, index: usize) -> &'a str {
         let from = if index == 0 { 0 } else { self.row.ends[index - 1] };
         &self.table.text[self.row.start + from as usize..self.row.start + self.row.ends[index] as usize]

@@ -8,6 +8,14 @@ pub fn same(a: &str, b: &str) -> bool {
     a.len() == b.len() && (a.is_empty() || a == b)
 }
 
+/// `text.push_str(more)`, which is as slow for an empty string.
+#[inline(always)]
+pub fn append(text: &mut String, more: &str) {
+    if !more.is_empty() {
+        text.push_str(more);
+    }
+}
+
 /// Scripts written without spaces. Each of their characters counts as a word.
 fn is_unspaced(c: char) -> bool {
     matches!(c, '\u{0E00}'..='\u{109F}' | '\u{1780}'..='\u{17FF}' | '\u{3040}'..='\u{9FFF}' | '\u{F900}'..='\u{FAFF}' | '\u{20000}'..='\u{3FFFF}')
@@ -86,6 +94,8 @@ pub struct Word<'a> {
     pub shape: Shape,
     /// Of the word in lower case. All numbers share one hash, as do addresses and mentions.
     pub hash: u64,
+    /// Its letters and digits; 1 for any other kind.
+    pub chars: u32,
 }
 
 impl Word<'_> {
@@ -100,55 +110,97 @@ pub fn mix(a: u64, b: u64) -> u64 {
     (product as u64) ^ (product >> 64) as u64
 }
 
+const NO_CHARS: u64 = 0xCBF2_9CE4_8422_2325;
+
+#[inline(always)]
+fn hash_char(hash: u64, c: char) -> u64 {
+    let lower = if c.is_ascii() {
+        c.to_ascii_lowercase()
+    } else if is_unspaced(c) {
+        c
+    } else {
+        c.to_lowercase().next().unwrap_or(c)
+    };
+    hash_step(hash, lower)
+}
+
+fn hash_step(hash: u64, lower: char) -> u64 {
+    (hash ^ u64::from(lower)).wrapping_mul(0x0100_0000_01B3)
+}
+
 /// FNV-1a over characters, in lower case.
 pub fn hash_chars(chars: impl Iterator<Item = char>) -> u64 {
-    chars.fold(0xCBF2_9CE4_8422_2325, |hash, c| {
-        let lower = if c.is_ascii() {
-            c.to_ascii_lowercase()
-        } else if is_unspaced(c) {
-            c
-        } else {
-            c.to_lowercase().next().unwrap_or(c)
-        };
-        (hash ^ u64::from(lower)).wrapping_mul(0x0100_0000_01B3)
-    })
+    chars.fold(NO_CHARS, hash_char)
 }
 
+static ALPHANUMERIC: [bool; 256] = {
+    let (mut table, mut byte) = ([false; 256], 0u8);
+    while byte < 128 {
+        table[byte as usize] = byte.is_ascii_alphanumeric();
+        byte += 1;
+    }
+    table
+};
+
+#[inline(always)]
 fn in_word(c: char) -> bool {
-    if c.is_ascii() { c.is_ascii_alphanumeric() } else { !is_unspaced(c) && c.is_alphanumeric() }
+    if c.is_ascii() { ALPHANUMERIC[c as usize] } else { !is_unspaced(c) && c.is_alphanumeric() }
 }
 
-pub fn words(text: &str) -> impl Iterator<Item = Word<'_>> {
-    let mut rest = text;
-    std::iter::from_fn(move || {
-        rest = rest.trim_start();
-        let first = rest.chars().next()?;
-        let (length, shape) = if first == 'h' && (rest.starts_with("http://") || rest.starts_with("https://")) {
-            (rest.find(|c: char| !c.is_ascii_graphic()).unwrap_or(rest.len()), Shape::Url)
-        } else if in_word(first) {
-            let word = &rest[..rest.find(|c| !in_word(c)).unwrap_or(rest.len())];
-            let shape = match first {
-                '0'..='9' => Shape::Number,
-                _ if !first.is_uppercase() => Shape::Lower,
-                _ if word.len() > first.len_utf8() && !word.contains(char::is_lowercase) => Shape::Upper,
-                _ => Shape::Title,
-            };
-            (word.len(), shape)
-        } else if first == '@' && name_length(&rest[1..]) > 0 {
-            (1 + name_length(&rest[1..]), Shape::Mention)
-        } else {
-            (first.len_utf8(), if is_unspaced(first) { Shape::Unspaced } else { Shape::Sign(first) })
-        };
-        let text;
-        (text, rest) = rest.split_at(length);
-        let hash = match shape {
-            Shape::Url => 1,
-            Shape::Mention => 2,
-            Shape::Number => 3,
-            _ => hash_chars(text.chars()),
-        };
-        Some(Word { text, shape, hash })
+/// The letters and digits that `text` starts with. One pass: the end of each loop over a word is a mispredicted branch.
+#[inline(always)]
+fn spelled(text: &str, first: char) -> Word<'_> {
+    let (mut hash, mut end, mut has_lower) = (NO_CHARS, 0, false);
+    for byte in text.bytes().take_while(|&byte| ALPHANUMERIC[usize::from(byte)]) {
+        // This bit makes a letter small, and digits have it.
+        (hash, end) = (hash_step(hash, (byte | 0x20).into()), end + 1);
+        has_lower |= byte >= b'a';
+    }
+    let mut chars = end as u32;
+    if text.as_bytes().get(end).is_some_and(|byte| !byte.is_ascii()) {
+        for c in text[end..].chars().take_while(|&c| in_word(c)) {
+            (hash, chars, end) = (hash_char(hash, c), chars + 1, end + c.len_utf8());
+            has_lower |= c.is_lowercase();
+        }
+    }
+    let text = &text[..end];
+    if first.is_ascii_digit() {
+        return Word { text, shape: Shape::Number, hash: 3, chars };
+    }
+    let capital = if first.is_ascii() { first.is_ascii_uppercase() } else { first.is_uppercase() };
+    let shape = [Shape::Lower, Shape::Title, Shape::Upper][usize::from(capital) << u8::from((chars > 1) & !has_lower)];
+    Word { text, shape, hash, chars }
+}
+
+#[inline(always)]
+fn first_word(text: &str) -> Option<Word<'_>> {
+    let first = text.chars().next()?;
+    let word = |length: usize, shape, hash| Word { text: &text[..length], shape, hash, chars: 1 };
+    Some(if text.starts_with("http") && (text.starts_with("http://") || text.starts_with("https://")) {
+        word(text.bytes().position(|byte| !byte.is_ascii_graphic()).unwrap_or(text.len()), Shape::Url, 1)
+    } else if in_word(first) {
+        spelled(text, first)
+    } else if first == '@'
+        && let length @ 1.. = name_length(&text[1..])
+    {
+        word(1 + length, Shape::Mention, 2)
+    } else {
+        let shape = if is_unspaced(first) { Shape::Unspaced } else { Shape::Sign(first) };
+        word(first.len_utf8(), shape, hash_char(NO_CHARS, first))
     })
+}
+
+pub fn words(mut rest: &str) -> impl Iterator<Item = Word<'_>> {
+    std::iter::from_fn(
+        #[inline(always)]
+        move || {
+            rest = &rest[usize::from(rest.starts_with(' '))..];
+            if rest.starts_with(char::is_whitespace) {
+                rest = rest.trim_start();
+            }
+            first_word(rest).inspect(|word| rest = &rest[word.text.len()..])
+        },
+    )
 }
 
 #[cfg(test)]

@@ -82,7 +82,7 @@ impl Time {
             if let Ok(stamp) = parsed.and_then(|parts| parts.to_timestamp()) {
                 return Ok(Self::exact(stamp.as_microsecond()));
             }
-        } else if let Ok(number) = text.parse::<f64>() {
+        } else if let Some(number) = (text.as_bytes().get(4) != Some(&b'-')).then(|| text.parse().ok()).flatten() {
             return Self::from_epoch(number);
         } else if let Some(time) = Self::from_iso(text, zone) {
             return Ok(time);

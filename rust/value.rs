@@ -31,7 +31,7 @@ pub fn rounded(id: &str) -> String {
 }
 
 impl<'a> Value<'a> {
-    #[inline]
+    #[inline(always)]
     pub fn is_missing(&self) -> bool {
         match self {
             Self::Null => true,
@@ -50,6 +50,15 @@ impl<'a> Value<'a> {
         if self.is_missing() { other } else { self }
     }
 
+    /// The same value, with its text borrowed.
+    #[inline(always)]
+    pub fn lent(&self) -> Value<'_> {
+        match self {
+            Self::Text(text) => Value::Text(Cow::Borrowed(text)),
+            other => other.clone(),
+        }
+    }
+
     pub fn into_owned(self) -> Value<'static> {
         match self {
             Self::Null => Value::Null,
@@ -64,6 +73,7 @@ impl<'a> Value<'a> {
         }
     }
 
+    #[cold]
     fn unexpected<T>(&self, wanted: &str) -> Result<T, String> {
         let found = match self {
             Self::Null => "null".into(),
@@ -80,26 +90,30 @@ impl<'a> Value<'a> {
     }
 
     /// An opaque id; empty when missing.
+    #[inline(always)]
     pub fn id(self) -> Result<Cow<'a, str>, String> {
         match self {
             _ if self.is_missing() => Ok("".into()),
             Self::Text(text) => Ok(text),
+            other => other.number_as_id(),
+        }
+    }
+
+    fn number_as_id(self) -> Result<Cow<'a, str>, String> {
+        match self {
             Self::Int(number) => Ok(itoa::Buffer::new().format(number).to_owned().into()),
             Self::Float(number) if number.abs() >= EXACT_FLOATS => Err(rounded(&format!("{number:e}"))),
-            Self::Float(number) if number.fract() == 0.0 => Self::Int(number as i64).id(),
+            Self::Float(number) if number.fract() == 0.0 => Self::Int(number as i64).number_as_id(),
             _ => self.unexpected("an id (a string or an integer)"),
         }
     }
 
-    /// One id or a list of them.
-    pub fn ids(self) -> impl Iterator<Item = Result<Cow<'a, str>, String>> {
-        let (one, many) = match self {
-            Self::List(items) => (None, items),
-            other => (Some(other), Vec::new()),
-        };
-        one.into_iter().chain(many).filter(|item| !item.is_missing()).map(Self::id)
+    /// The items of a list, or any other value as the only one.
+    pub fn items(&self) -> &[Self] {
+        if let Self::List(items) = self { items } else { std::slice::from_ref(self) }
     }
 
+    #[inline(always)]
     pub fn text(self) -> Result<Cow<'a, str>, String> {
         match self {
             _ if self.is_missing() => Ok("".into()),
@@ -123,6 +137,7 @@ impl<'a> Value<'a> {
     }
 
     /// A count; NaN when missing. APIs give a negative count for a hidden one.
+    #[inline]
     pub fn count(&self) -> Result<f32, String> {
         let number = match self {
             _ if self.is_missing() => return Ok(f32::NAN),
@@ -138,6 +153,7 @@ impl<'a> Value<'a> {
         }
     }
 
+    #[inline]
     pub fn flag(&self) -> Result<Option<bool>, String> {
         match self {
             _ if self.is_missing() => Ok(None),

@@ -143,7 +143,7 @@ impl View {
             }
         });
 
-        let mut view = Cascade::new(cascade.meta.clone(), &nodes.collect::<Vec<_>>());
+        let mut view = Cascade::new(cascade.meta.clone(), nodes.collect::<Vec<_>>().iter());
         for pair in parents.iter_mut().chain(&mut links) {
             *pair = [pair.0, pair.1].map(|end| moved[end as usize].expect("linked nodes are kept")).into();
         }

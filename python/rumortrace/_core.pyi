@@ -89,7 +89,7 @@ class Cascades:
     def batch(self, buckets: int) -> tuple[np.ndarray, ...]:
         """Features, candidate mask, ptr, the links' ptr and indices, the tokens' ptr and indices."""
     def describe(
-        self, top: np.ndarray, probabilities: np.ndarray, x: np.ndarray, indptr: np.ndarray
+        self, top: np.ndarray, probabilities: np.ndarray, x: np.ndarray
     ) -> list[tuple[str, int, list[tuple[str, str | None, float, bool]], str]]:
         """For a ranked batch: name, posts, each candidate's (id, user, probability, observed), and why."""
     def openings(self) -> np.ndarray:
@@ -151,3 +151,8 @@ def subgraphs(cascades: Cascades) -> tuple[np.ndarray, ...]:
     """CRSLL's snapshot subgraphs: H1-H7, ptr, the links' ptr and indices, and each post's account."""
 
 def simulate(spread: str, count: int, posts: int, accounts: int, seed: int) -> Cascades: ...
+def zeros(rows: int, columns: int) -> np.ndarray:
+    """A float32 matrix in the core's memory."""
+
+def cores() -> int:
+    """The cores that this process may use, given its affinity and its container's quota."""

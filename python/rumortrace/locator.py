@@ -7,7 +7,7 @@ import math
 import os
 from typing import TYPE_CHECKING
 
-from ._core import Cascades, Error
+from ._core import Cascades, Error, cores
 from .gate import Gate
 from .history import AnyHistory, as_history
 from .reading import AnyCascades, Progress, StrPath, as_cascades
@@ -49,7 +49,7 @@ class Locator:
             raise Error(f"the coverage must be between 0 and 1, not {coverage}")
         self.gate = Gate(top_k, threshold, paper_gate, budget)
         self.device, self.coverage = str(device), coverage
-        self.threads = max(threads or os.cpu_count() or 1, 1)
+        self.threads = max(threads or cores(), 1)
         self._model = model
         if isinstance(llm, str | os.PathLike):
             from .llm import LLM
@@ -186,7 +186,7 @@ class Locator:
 
     def _ranked(self, ranking: Ranking) -> list[Result]:
         batch = ranking.batch
-        described = batch.cascades.describe(ranking.top, ranking.probabilities, batch.x, batch.graph.ptr)
+        described = batch.cascades.describe(ranking.top, ranking.probabilities, batch.x)
         scale, offset = self.model.config.absent_fit or (1, 0)
         absent = (
             [None] * len(described)

@@ -16,7 +16,7 @@ from .models.base import Array, Model, Output, host
 
 T = TypeVar("T")
 #: Nodes in one batch: on the CPU, about what stays in a core's cache.
-CPU_NODES, GPU_NODES = 2048, 500_000
+CPU_NODES, GPU_NODES = 1024, 500_000
 
 
 @dataclass(slots=True)
@@ -91,7 +91,7 @@ class Ranker:
                 running = self.launch(batch)
             if running:
                 yield use(self.collect(running))
-        elif len(parts) < 3 or self.threads == 1:
+        elif len(parts) < 2 or self.threads == 1:
             yield from (use(self.rank(part)) for part in parts)
         else:
             workers = ThreadPoolExecutor(self.threads)

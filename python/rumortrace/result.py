@@ -60,6 +60,9 @@ class Result:
                 plain[name] = value
         return plain
 
+    def __copy__(self) -> "Result":
+        return Result(*_every(self))
+
     def to_networkx(self) -> Any:
         return Results([self]).to_networkx()
 
@@ -70,6 +73,7 @@ class Result:
 _ALWAYS = [own.name for own in fields(Result) if own.default is not None and own.repr]
 _OPTIONAL = [own.name for own in fields(Result) if own.default is None]
 _always, _optional = attrgetter(*_ALWAYS), attrgetter(*_OPTIONAL)
+_every = attrgetter(*(own.name for own in fields(Result)))
 
 
 class Results(list[Result]):

@@ -17,12 +17,8 @@ pub struct Parts<'a> {
 }
 
 impl<'a> Parts<'a> {
-    pub fn named(name: String) -> Self {
-        Self::of(name, Vec::new())
-    }
-
-    pub fn of(name: String, entries: Vec<Entry<'a>>) -> Self {
-        Self { meta: Meta { name, ..Meta::default() }, entries, ..Self::default() }
+    pub fn of(name: &str, entries: Vec<Entry<'a>>) -> Self {
+        Self { meta: Meta { name: name.into(), ..Meta::default() }, entries, ..Self::default() }
     }
 
     pub fn absorb(&mut self, group: &'a Group) {
@@ -40,7 +36,7 @@ pub struct Conflict {
 }
 
 fn fuller<'a>(a: &'a str, b: &'a str) -> &'a str {
-    if !b.is_empty() && (b.len(), b) > (a.len(), a) { b } else { a }
+    if b.len() > a.len() || (b.len() == a.len() && !b.is_empty() && b > a) { b } else { a }
 }
 
 /// Folds one more sighting of a post into its node.
@@ -48,20 +44,23 @@ fn merge<'a>(node: &mut Node<'a>, entry: Entry<'a>) {
     node.user = fuller(node.user, entry.user());
     node.handle = fuller(node.handle, entry.handle());
     node.text = fuller(node.text, entry.text());
-    node.time = node.time.into_iter().chain(entry.row.time).min_by_key(|time| (time.grain, time.at));
+    if entry.row.time.is_some_and(|new| node.time.is_none_or(|old| (new.grain, new.at) < (old.grain, old.at))) {
+        node.time = entry.row.time;
+    }
     node.profile = node.profile.merge(entry.row.profile);
 }
 
-pub fn build(parts: Parts) -> (Cascade, Vec<Conflict>) {
-    let mut index: HashMap<&str, u32> = HashMap::with_capacity(parts.entries.len());
-    let mut nodes: Vec<Node> = Vec::with_capacity(parts.entries.len());
+pub fn build(mut parts: Parts) -> (Cascade, Vec<Conflict>) {
+    let mut index: HashMap<&str, u32> = HashMap::with_capacity(parts.entries.len() + 4);
+    let mut nodes: Vec<Node> = Vec::with_capacity(parts.entries.len() + 4);
     let mut parents = Vec::with_capacity(parts.entries.len());
     let (mut links, mut references, mut sources, mut conflicts) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
     let mut deleted = Vec::new();
     // What others say of a post comes last, and counts only if the post itself was never seen.
-    let is_named = |entry: &&Entry| entry.row.presence == Presence::Named;
-    for &entry in parts.entries.iter().filter(|entry| !is_named(entry)).chain(parts.entries.iter().filter(is_named)) {
-        if is_named(&&entry) && index.get(entry.id()).is_some_and(|&known| nodes[known as usize].observed) {
+    let is_named = |entry: &Entry| entry.row.presence == Presence::Named;
+    parts.entries.sort_by_key(is_named);
+    for &entry in &parts.entries {
+        if is_named(&entry) && index.get(entry.id()).is_some_and(|&known| nodes[known as usize].observed) {
             continue;
         }
         let mut node_of = |id| {
@@ -87,8 +86,12 @@ pub fn build(parts: Parts) -> (Cascade, Vec<Conflict>) {
         }
         merge(node, entry);
         node.observed |= entry.row.presence == Presence::Seen;
-        deleted.extend((entry.row.presence == Presence::Deleted).then_some(own));
-        sources.extend(entry.row.is_source.then_some(own));
+        if entry.row.presence == Presence::Deleted {
+            deleted.push(own);
+        }
+        if entry.row.is_source {
+            sources.push(own);
+        }
     }
     for &gone in &deleted {
         let node = &mut nodes[gone as usize];
@@ -112,9 +115,8 @@ pub fn build(parts: Parts) -> (Cascade, Vec<Conflict>) {
     order.sort_unstable_by(|a, b| a.0.cmp(&b.0).then_with(|| nodes[a.1 as usize].id.cmp(nodes[b.1 as usize].id)));
     let mut moved = vec![0; nodes.len()];
     order.iter().zip(0u32..).for_each(|(&(_, old), new)| moved[old as usize] = new);
-    let sorted: Vec<_> = order.iter().map(|&(_, old)| nodes[old as usize]).collect();
 
-    let mut cascade = Cascade::new(parts.meta, &sorted);
+    let mut cascade = Cascade::new(parts.meta, order.iter().map(|&(_, old)| &nodes[old as usize]));
     for pair in parents.iter_mut().chain(&mut links) {
         *pair = (moved[pair.0 as usize], moved[pair.1 as usize]);
     }

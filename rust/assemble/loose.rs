@@ -16,7 +16,7 @@ pub fn split<'a>(entries: Vec<Entry<'a>>, name_of: &dyn Fn(u32) -> String) -> Ve
         if rows.iter().any(|entry| entry.neighbours().next().is_some()) {
             linked_tables.push(rows);
         } else {
-            cascades.push(unnamed(name_of(rows[0].row.file), rows.to_vec()));
+            cascades.push(unnamed(&name_of(rows[0].row.file), rows.to_vec()));
         }
     }
     if linked_tables.len() > 1 && reuse_ids(&linked_tables) {
@@ -74,11 +74,11 @@ pub fn connected(entries: Vec<Entry>) -> Parts {
         .min()
         .unwrap_or_default()
         .3;
-    unnamed(name.into(), entries)
+    unnamed(name, entries)
 }
 
 /// Rows that named no cascade may still say which event and claim they belong to.
-fn unnamed(name: String, entries: Vec<Entry>) -> Parts {
+fn unnamed<'a>(name: &str, entries: Vec<Entry<'a>>) -> Parts<'a> {
     let mut parts = Parts::of(name, entries);
     parts.meta.unnamed = true;
     parts.entries.iter().for_each(|entry| parts.meta.merge(&entry.group().meta));

@@ -11,7 +11,7 @@ use super::Error;
 use super::cascade::{PyCascade, known};
 use crate::batch::Batch;
 use crate::cascade::{Cascade, Label, total_size};
-use crate::features::WIDTH;
+use crate::features::{WIDTH, given};
 use crate::record::Basis;
 use crate::view::{Source, View};
 use crate::{answer, baselines, export, features, pool, stored};
@@ -107,12 +107,7 @@ impl Cascades {
     }
 
     fn renamed(&self, names: Vec<String>) -> Self {
-        let rename = |(cascade, name): (&Arc<Cascade>, String)| {
-            let mut cascade = Cascade::clone(cascade);
-            cascade.meta.name = name;
-            cascade
-        };
-        self.0.iter().zip(names).map(rename).collect()
+        self.0.iter().zip(names).map(|(cascade, name)| cascade.renamed(&name)).collect()
     }
 
     fn sizes(&self) -> Vec<usize> {
@@ -186,16 +181,13 @@ impl Cascades {
         top: PyReadonlyArray2<i32>,
         probabilities: PyReadonlyArray1<f32>,
         x: PyReadonlyArray2<f32>,
-        indptr: PyReadonlyArray1<i32>,
     ) -> PyResult<Vec<Described<'_>>> {
-        let (top, probabilities, x, indptr) =
-            (top.as_array(), probabilities.as_slice()?, x.as_slice()?, indptr.as_slice()?);
+        let (top, probabilities, x) = (top.as_array(), probabilities.as_slice()?, x.as_slice()?);
         let mut end = 0;
         let described = self.0.iter().zip(top.rows()).map(|(cascade, top)| {
             let (first, best) = (end, top[0] as usize);
             end += cascade.size();
-            let degree = (indptr[first + best + 1] - indptr[first + best]) as usize;
-            let reason = answer::inferred(cascade, best, degree, &x[(first + best) * WIDTH..][..WIDTH]);
+            let reason = answer::inferred(cascade, best, &x[(first + best) * WIDTH..][..WIDTH]);
             let candidates = top.iter().map_while(|&node| usize::try_from(node).ok()).map(|node| {
                 let (id, user, observed) = named(cascade, node);
                 (id, user, (f64::from(probabilities[first + node]) * 1e6).round() / 1e6, observed)
@@ -210,25 +202,12 @@ impl Cascades {
     }
 
     fn with_vectors(&self, vectors: PyReadonlyArray2<f32>) -> PyResult<Self> {
-        let (mut rest, (rows, width)) = (vectors.as_slice()?, vectors.as_array().dim());
-        if rows != total_size(&self.0) || !rest.iter().all(|value| value.is_finite()) {
-            return Err(Error::new_err("expected one row of finite features for each node"));
-        }
-        let attach = |cascade: &Arc<Cascade>| {
-            let mut cascade = Cascade::clone(cascade);
-            cascade.vectors = rest.split_off(..cascade.size() * width).expect("sizes add up").to_vec();
-            cascade
-        };
-        Ok(self.0.iter().map(attach).collect())
+        Ok(given::attach(&self.0, vectors.as_slice()?, vectors.as_array().ncols())?.into_iter().collect())
     }
 
     fn vectors<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyArray2<f32>>> {
-        let width = self.0.iter().map(|cascade| cascade.vector(0).len()).max().unwrap_or(0);
-        if self.0.iter().any(|cascade| cascade.vector(0).len() != width) {
-            return Err(Error::new_err("these cascades came with features of different widths"));
-        }
-        let parts: Vec<_> = self.0.iter().map(|cascade| &cascade.vectors[..]).collect();
-        parts.concat().into_pyarray(py).reshape([total_size(&self.0), width])
+        let (values, width) = given::gather(&self.0)?;
+        values.into_pyarray(py).reshape([total_size(&self.0), width])
     }
 
     fn baseline<'py>(&self, py: Python<'py>, name: &str) -> PyResult<Bound<'py, PyArray1<f64>>> {

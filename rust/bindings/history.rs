@@ -8,7 +8,7 @@ use pyo3::types::{PyBytes, PyTuple};
 
 use super::cascades::Cascades;
 use crate::cascade::Cascade;
-use crate::history::subgraph::subgraph;
+use crate::history::subgraph::{Subgraphs, subgraph};
 use crate::history::{History, Past};
 use crate::stored;
 
@@ -60,17 +60,8 @@ impl PyHistory {
 
 #[pyfunction]
 pub fn subgraphs<'py>(py: Python<'py>, cascades: &Cascades) -> PyResult<Bound<'py, PyTuple>> {
-    let (mut features, mut ptr, mut indptr, mut indices, mut owners) =
-        (Vec::new(), vec![0], vec![0], Vec::new(), Vec::new());
-    for part in cascades.map(py, subgraph) {
-        let (first, links) = (indptr.len() as u32 - 1, indices.len() as u32);
-        features.extend(part.features.as_flattened());
-        indptr.extend(part.graph.offsets[1..].iter().map(|end| (links + end) as i32));
-        indices.extend(part.graph.targets.iter().map(|target| (first + target) as i32));
-        owners.extend(part.owners.iter().map(|owner| (first + owner) as i32));
-        ptr.push(indptr.len() as i32 - 1);
-    }
-    let features = Vec::<f32>::into_pyarray(features, py).reshape([indptr.len() - 1, 7])?;
+    let Subgraphs { features, ptr, indptr, indices, owners } = Subgraphs::of(cascades.map(py, subgraph));
+    let features = features.into_pyarray(py).reshape([indptr.len() - 1, 7])?;
     let [ptr, indptr, indices, owners] = [ptr, indptr, indices, owners].map(|array| array.into_pyarray(py));
     (features, ptr, indptr, indices, owners).into_pyobject(py)
 }

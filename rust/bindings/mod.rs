@@ -7,6 +7,8 @@ mod history;
 mod monitor;
 mod reader;
 
+use numpy::ndarray::Array2;
+use numpy::{IntoPyArray, PyArray2};
 use pyo3::create_exception;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
@@ -51,6 +53,16 @@ fn claims(py: Python, cascades: &Cascades, sources: Vec<String>, threshold: f32)
     plain.collect()
 }
 
+#[pyfunction]
+fn zeros(py: Python<'_>, rows: usize, columns: usize) -> Bound<'_, PyArray2<f32>> {
+    Array2::zeros((rows, columns)).into_pyarray(py)
+}
+
+#[pyfunction]
+fn cores() -> usize {
+    std::thread::available_parallelism().map_or(1, usize::from)
+}
+
 #[pymodule]
 fn _core(module: &Bound<PyModule>) -> PyResult<()> {
     module.add("Error", module.py().get_type::<Error>())?;
@@ -64,6 +76,8 @@ fn _core(module: &Bound<PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(history::subgraphs, module)?)?;
     module.add_class::<monitor::PyMonitor>()?;
     module.add_function(wrap_pyfunction!(claims, module)?)?;
+    module.add_function(wrap_pyfunction!(cores, module)?)?;
+    module.add_function(wrap_pyfunction!(zeros, module)?)?;
     module.add_class::<reader::PyReader>()?;
     module.add_function(wrap_pyfunction!(simulate, module)?)
 }

@@ -51,7 +51,7 @@ struct Summary {
 
 impl Echoes {
     pub fn new(nodes: usize, bytes: usize) -> Self {
-        let expected = (bytes / 4).min(1 << 16);
+        let expected = (bytes / 3).min(1 << 16);
         Self {
             index: HashMap::with_capacity(expected),
             carriers: Vec::with_capacity(expected),

@@ -5,6 +5,7 @@
 
 mod account;
 mod echo;
+pub mod given;
 mod past;
 mod structure;
 mod timing;

@@ -29,7 +29,9 @@ pub fn describe(nodes: &[Node], accounts: &Accounts, rows: &mut Rows) -> Tokens 
     let mut read = Vec::with_capacity(64);
     for (index, node) in nodes.iter().enumerate() {
         read.clear();
-        read.extend(words(node.text).take(MOST_WORDS));
+        for word in words(node.text).take(MOST_WORDS) {
+            read.push(word);
+        }
         if !read.is_empty() {
             lengths[index] = style(&read, index, rows);
             echoes.add(index, &read);
@@ -90,8 +92,7 @@ fn style(words: &[Word], node: usize, rows: &mut Rows) -> usize {
         length += match word.shape {
             Shape::Mention => 0,
             Shape::Url => 20,
-            Shape::Unspaced | Shape::Sign(_) => 1,
-            _ => word.text.chars().count(),
+            _ => word.chars as usize,
         };
     }
     COUNTED.iter().for_each(|&feature| rows[(node, feature)] /= rows[(node, feature)] + 1.0);

@@ -53,3 +53,26 @@ pub fn subgraph(cascade: &Cascade) -> Subgraph {
     });
     Subgraph { features: features.collect(), graph, owners }
 }
+
+/// Several subgraphs as one disjoint graph, in the arrays that the kernels take.
+#[derive(Default)]
+pub struct Subgraphs {
+    pub features: Vec<f32>,
+    pub ptr: Vec<i32>,
+    pub indptr: Vec<i32>,
+    pub indices: Vec<i32>,
+    pub owners: Vec<i32>,
+}
+
+impl Subgraphs {
+    pub fn of(parts: Vec<Subgraph>) -> Self {
+        let mut all = Self { ptr: vec![0], indptr: vec![0], ..Self::default() };
+        for part in parts {
+            let first = part.graph.append_to(&mut all.indptr, &mut all.indices);
+            all.features.extend(part.features.as_flattened());
+            all.owners.extend(part.owners.iter().map(|owner| (first + owner) as i32));
+            all.ptr.push(all.indptr.len() as i32 - 1);
+        }
+        all
+    }
+}

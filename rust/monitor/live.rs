@@ -66,7 +66,7 @@ impl Live {
     pub fn cascade(&self) -> Cascade {
         let entries = self.table.entries().collect();
         let mut parts =
-            if self.meta.name.is_empty() { connected(entries) } else { Parts::of(self.meta.name.clone(), entries) };
+            if self.meta.name.is_empty() { connected(entries) } else { Parts::of(&self.meta.name, entries) };
         parts.meta.merge(&self.meta);
         build(parts).0
     }

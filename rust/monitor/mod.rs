@@ -274,8 +274,8 @@ impl Monitor {
             live.rests_until = now + REST_SECONDS * live.table.rows.len() as f64;
             let mut replaces = std::mem::take(&mut live.reported);
             if cascade.posts() > 0 {
-                replaces.retain(|name| *name != cascade.meta.name);
-                live.reported.push(cascade.meta.name.clone());
+                replaces.retain(|name| cascade.meta.name != name);
+                live.reported.push(cascade.meta.name.to_string());
             }
             let due =
                 Due { cascade: Arc::new(cascade), replaces, since: live.changed.take(), is_final: slot.is_none() };

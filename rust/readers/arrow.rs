@@ -2,7 +2,7 @@
 
 use arrow_array::cast::AsArray;
 use arrow_array::types::*;
-use arrow_array::{Array, RecordBatch, RecordBatchReader};
+use arrow_array::{Array, ArrayAccessor, GenericListArray, OffsetSizeTrait, RecordBatch, RecordBatchReader};
 use arrow_schema::{DataType, TimeUnit};
 
 use super::Sink;
@@ -15,16 +15,42 @@ use crate::value::Value;
 /// Rows that one worker takes at a time.
 const PIECE: usize = 8192;
 
-type Getter<'a> = Box<dyn Fn(usize) -> Value<'a> + Sync + Send + 'a>;
+/// Writes a row's value over a null. Returning it would cost a copy, and a stall, for every cell.
+type Getter<'a> = Box<dyn Fn(usize, &mut Value<'a>) + Sync + Send + 'a>;
 
-fn numbers<'a, T: ArrowPrimitiveType>(array: &'a dyn Array, convert: fn(T::Native) -> Value<'a>) -> Getter<'a> {
-    let array = array.as_primitive::<T>();
-    Box::new(move |row| convert(array.value(row)))
+fn each<'a, A: ArrayAccessor + 'a>(array: A, convert: impl Fn(A::Item) -> Value<'a> + Sync + Send + 'a) -> Getter<'a> {
+    Box::new(move |row, value| {
+        if array.is_valid(row) {
+            std::mem::forget(std::mem::replace(value, convert(array.value(row))));
+        }
+    })
 }
 
-fn lists<'a>(values: &'a dyn Array, span: impl Fn(usize) -> [usize; 2] + Sync + Send + 'a) -> Getter<'a> {
-    let item = getter(values);
-    Box::new(move |row| Value::List((span(row)[0]..span(row)[1]).map(&item).collect()))
+fn numbers<'a, T: ArrowPrimitiveType>(
+    array: &'a dyn Array,
+    convert: impl Fn(T::Native) -> Value<'a> + Sync + Send + 'a,
+) -> Getter<'a> {
+    each(array.as_primitive::<T>(), convert)
+}
+
+/// For a column whose values are made from another's.
+fn unless_null<'a>(array: &'a dyn Array, get: impl Fn(usize, &mut Value<'a>) + Sync + Send + 'a) -> Getter<'a> {
+    let nulls = array.logical_nulls();
+    Box::new(move |row, value| {
+        if nulls.as_ref().is_none_or(|nulls| nulls.is_valid(row)) {
+            get(row, value);
+        }
+    })
+}
+
+fn lists<'a, O: OffsetSizeTrait>(list: &'a GenericListArray<O>) -> Getter<'a> {
+    let get = getter(list.values());
+    unless_null(list, move |row, value| {
+        let [start, end] = [row, row + 1].map(|end| list.value_offsets()[end].as_usize());
+        let mut items = vec![Value::Null; end - start];
+        items.iter_mut().zip(start..).for_each(|(item, place)| get(place, item));
+        *value = Value::List(items);
+    })
 }
 
 fn getter<'a>(array: &'a dyn Array) -> Getter<'a> {
@@ -34,11 +60,14 @@ fn getter<'a>(array: &'a dyn Array) -> Getter<'a> {
     fn moment<'a>(at: i64) -> Value<'a> {
         Value::Time(Time::exact(at))
     }
-    let value: Getter = match array.data_type() {
-        DataType::Utf8 => Box::new(|row| Value::Text(array.as_string::<i32>().value(row).into())),
-        DataType::LargeUtf8 => Box::new(|row| Value::Text(array.as_string::<i64>().value(row).into())),
-        DataType::Utf8View => Box::new(|row| Value::Text(array.as_string_view().value(row).into())),
-        DataType::Boolean => Box::new(|row| Value::Bool(array.as_boolean().value(row))),
+    fn text(text: &str) -> Value<'_> {
+        Value::Text(text.into())
+    }
+    match array.data_type() {
+        DataType::Utf8 => each(array.as_string::<i32>(), text),
+        DataType::LargeUtf8 => each(array.as_string::<i64>(), text),
+        DataType::Utf8View => each(array.as_string_view(), text),
+        DataType::Boolean => each(array.as_boolean(), Value::Bool),
         DataType::Int8 => numbers::<Int8Type>(array, int),
         DataType::Int16 => numbers::<Int16Type>(array, int),
         DataType::Int32 => numbers::<Int32Type>(array, int),
@@ -63,24 +92,16 @@ fn getter<'a>(array: &'a dyn Array) -> Getter<'a> {
         DataType::Timestamp(TimeUnit::Nanosecond, _) => {
             numbers::<TimestampNanosecondType>(array, |at| moment(at / 1000))
         }
-        DataType::List(_) => {
-            let list = array.as_list::<i32>();
-            lists(list.values(), |row| [row, row + 1].map(|end| list.value_offsets()[end] as usize))
-        }
-        DataType::LargeList(_) => {
-            let list = array.as_list::<i64>();
-            lists(list.values(), |row| [row, row + 1].map(|end| list.value_offsets()[end] as usize))
-        }
+        DataType::List(_) => lists(array.as_list::<i32>()),
+        DataType::LargeList(_) => lists(array.as_list::<i64>()),
         DataType::Dictionary(..) if !array.as_any_dictionary().values().is_empty() => {
             let (keys, entry) =
                 (array.as_any_dictionary().normalized_keys(), getter(array.as_any_dictionary().values()));
-            Box::new(move |row| entry(keys[row]))
+            unless_null(array, move |row, value| entry(keys[row], value))
         }
-        other => Box::new(move |_| Value::Broken(format!("a column of type {other} cannot be read"))),
-    };
-    match array.logical_nulls() {
-        Some(nulls) => Box::new(move |row| if nulls.is_null(row) { Value::Null } else { value(row) }),
-        None => value,
+        other => unless_null(array, move |_, value| {
+            *value = Value::Broken(format!("a column of type {other} cannot be read"));
+        }),
     }
 }
 
@@ -111,7 +132,7 @@ fn read_batch(batch: &RecordBatch, first: u64, options: &Options, sink: &mut Sin
         let (mut sink, mut cells) = (Sink::of_file(file), Cells::default());
         for row in start..batch.num_rows().min(start + PIECE) {
             cells.clear();
-            getters.iter().for_each(|(column, value)| cells.set(*column, value(row)));
+            getters.iter().for_each(|(column, get)| cells.fill(*column, |value| get(row, value)));
             if !cells.is_empty() {
                 cells.push(&mut sink, first + row as u64);
             }

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use super::Sink;
-use super::columns::{Column, Field, NAMES};
+use super::columns::{Column, FIELDS, Field, NAMES};
 use crate::cascade::Meta;
 use crate::dates::{self, Reading};
 use crate::error::{Flaw, quote};
@@ -12,16 +12,21 @@ use crate::table::Group;
 use crate::text::same;
 use crate::value::Value;
 
-/// The values of one row that belong to some field.
+/// The values of one row, each in the place of its field.
 #[derive(Default)]
 pub struct Cells<'a> {
-    values: Vec<(Column, Value<'a>)>,
-    /// A bit for each field that has been set.
+    values: [Value<'a>; FIELDS.len()],
+    ranks: [u8; FIELDS.len()],
+    /// A bit for each field that this row has set. The other places hold what earlier rows left.
     fields: u32,
 }
 
+const TIES: [(Field, Tie); 4] =
+    [(Field::Parent, Tie::Parent), (Field::Links, Tie::Link), (Field::Quotes, Tie::Quote), (Field::Urls, Tie::Url)];
+
 type Id<'a> = Cow<'a, str>;
 
+#[inline(always)]
 fn named<T>(field: Field, outcome: Result<T, String>) -> Result<T, String> {
     outcome.map_err(|message| format!("{}: {message}", NAMES[field as usize]))
 }
@@ -45,57 +50,56 @@ struct Labels<'a> {
 
 impl<'a> Cells<'a> {
     pub fn clear(&mut self) {
-        self.values.clear();
         self.fields = 0;
     }
 
-    fn has(&self, field: Field) -> bool {
+    pub fn is_empty(&self) -> bool {
+        self.fields == 0
+    }
+
+    pub fn has(&self, field: Field) -> bool {
         self.fields & (1 << field as u32) != 0
     }
 
-    #[inline]
-    pub fn set(&mut self, column: Column, value: Value<'a>) {
-        if value.is_missing() {
-            return;
-        }
-        if !self.has(column.field) {
-            self.fields |= 1 << column.field as u32;
-            self.values.push((column, value));
-        } else if let Some(held) =
-            self.values.iter_mut().find(|(own, _)| own.field == column.field && column.rank < own.rank)
-        {
-            *held = (column, value);
+    #[inline(always)]
+    pub fn set(&mut self, Column { field, rank }: Column, value: Value<'a>) {
+        if !value.is_missing() && (!self.has(field) || rank < self.ranks[field as usize]) {
+            self.fields |= 1 << field as u32;
+            (self.values[field as usize], self.ranks[field as usize]) = (value, rank);
         }
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.values.is_empty()
-    }
-
-    pub fn column(&self, field: Field) -> Option<Column> {
-        self.values.iter().map(|(column, _)| *column).find(|column| column.field == field)
-    }
-
-    fn id(&mut self, field: Field) -> Result<Id<'a>, String> {
-        match self.has(field).then(|| self.values.iter().position(|(column, _)| column.field == field)).flatten() {
-            Some(place) => named(field, self.values.swap_remove(place).1.id()),
-            None => Ok("".into()),
+    /// As `set`, with the value written in its place, over a null.
+    #[inline(always)]
+    pub fn fill(&mut self, column: Column, write: impl FnOnce(&mut Value<'a>)) {
+        let (field, mut other) = (column.field as usize, Value::Null);
+        if self.has(column.field) {
+            write(&mut other);
+            return self.set(column, other);
         }
+        self.values[field] = Value::Null;
+        write(&mut self.values[field]);
+        self.ranks[field] = column.rank;
+        self.fields |= u32::from(!self.values[field].is_missing()) << field;
     }
 
-    fn place(&mut self, post: &mut Post<'a>) -> Result<Place<'a>, String> {
+    #[inline(always)]
+    fn id(&self, field: Field) -> Result<Id<'_>, String> {
+        if self.has(field) { named(field, self.values[field as usize].lent().id()) } else { Ok("".into()) }
+    }
+
+    #[inline(always)]
+    fn place<'b>(&'b self, post: &mut Post<'b>) -> Result<Place<'b>, String> {
         let mut place = Place { cascade: self.id(Field::Cascade)?, root: self.id(Field::Root)?, ..Place::default() };
-        let platform_parent = self.column(Field::Parent).is_some_and(|column| column.rank > 1);
-        for (column, value) in &mut self.values {
-            let kind = match column.field {
-                Field::Parent => Tie::Parent,
-                Field::Links => Tie::Link,
-                // Some exports count a post's quotes under this name.
-                Field::Quotes if *value != Value::Int(0) => Tie::Quote,
-                Field::Urls => Tie::Url,
-                _ => continue,
-            };
-            named(column.field, std::mem::take(value).ids().try_for_each(|id| id.map(|id| post.tie(kind, id))))?;
+        let platform_parent = self.has(Field::Parent) && self.ranks[Field::Parent as usize] > 1;
+        for (field, kind) in TIES.into_iter().filter(|&(field, _)| self.has(field)) {
+            let value = &self.values[field as usize];
+            // Some exports count a post's quotes under this name.
+            if field != Field::Quotes || *value != Value::Int(0) {
+                for item in value.items() {
+                    post.tie(kind, named(field, item.lent().id())?);
+                }
+            }
         }
         // Tables of numbered posts mark the root this way.
         if post.parent == "-1" {
@@ -143,14 +147,19 @@ impl<'a> Cells<'a> {
     }
 
     /// Adds the row to `sink`. A value that cannot be read is reported, and the post kept without it.
-    pub fn push(&mut self, sink: &mut Sink, line: u64) {
+    pub fn push(&self, sink: &mut Sink, line: u64) {
         let mut post = Post::default();
         let place = match self.place(&mut post) {
             Ok(place) => place,
             Err(message) => return sink.flaw(Flaw::at(line, message)),
         };
         let (mut labels, mut reading) = (Labels::default(), None);
-        for (Column { field, .. }, value) in self.values.drain(..) {
+        // Time is the first field that does not place the post.
+        let mut left = self.fields & (u32::MAX << Field::Time as u32);
+        while left != 0 {
+            let field = FIELDS[left.trailing_zeros() as usize];
+            let value = &self.values[field as usize];
+            left &= left - 1;
             if let Err(message) = named(field, describe(field, value, &mut post, &mut labels, &mut reading)) {
                 sink.flaw(Flaw::at(line, message));
             }
@@ -187,28 +196,29 @@ impl<'a> Cells<'a> {
     }
 }
 
+#[inline(always)]
 fn describe<'a>(
     field: Field,
-    value: Value<'a>,
+    value: &'a Value,
     post: &mut Post<'a>,
     labels: &mut Labels<'a>,
     reading: &mut Option<Reading>,
 ) -> Result<(), String> {
     match field {
-        Field::Time => *reading = time_of(&value)?,
-        Field::User => post.user = value.id()?,
-        Field::Handle => post.handle = value.text()?,
-        Field::Text => post.text = value.text()?,
+        Field::Time => *reading = time_of(value)?,
+        Field::User => post.user = value.lent().id()?,
+        Field::Handle => post.handle = value.lent().text()?,
+        Field::Text => post.text = value.lent().text()?,
         Field::Followers => post.profile.followers = value.count()?,
         Field::Following => post.profile.following = value.count()?,
         Field::Posts => post.profile.posts = value.count()?,
         Field::Verified => post.profile.verified = Profile::flag(value.flag()?),
-        Field::Joined => post.profile.joined = Profile::day(time_of(&value)?.map(Reading::either)),
+        Field::Joined => post.profile.joined = Profile::day(time_of(value)?.map(Reading::either)),
         Field::Observed if value.flag()? == Some(false) => post.presence = post.presence.max(Presence::Named),
         Field::Deleted if value.flag()? == Some(true) => post.presence = Presence::Deleted,
         Field::IsSource => post.is_source = value.flag()? == Some(true),
-        Field::Event => labels.event = value.text()?,
-        Field::Claim => labels.claim = value.text()?,
+        Field::Event => labels.event = value.lent().text()?,
+        Field::Claim => labels.claim = value.lent().text()?,
         Field::Rumor => labels.rumor = value.flag().unwrap_or(None),
         _ => {}
     }

@@ -1,9 +1,5 @@
 //! The post table's fields, and the names that real tables give them.
 
-use std::sync::LazyLock;
-
-use foldhash::HashMap;
-
 use crate::dates::DateOrder;
 use crate::error::{Error, quote};
 
@@ -11,9 +7,23 @@ macro_rules! fields {
     ($($field:ident $name:literal $(| $alias:literal)*;)*) => {
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
         pub enum Field { $($field),* }
+        pub const FIELDS: &[Field] = &[$(Field::$field),*];
         pub const NAMES: &[&str] = &[$($name),*];
-        /// Each field's own name, then its others.
-        const SPELLINGS: &[(Field, &[&str])] = &[$((Field::$field, &[$name $(, $alias)*])),*];
+
+        /// Comparisons with constants compile to a few instructions each, and beat a hash table.
+        #[inline]
+        fn known(name: &[u8]) -> Option<Column> {
+            $(if name == $name.as_bytes() {
+                return Some(Column { field: Field::$field, rank: 0 });
+            })*
+            $({
+                let aliases: &[&str] = &[$($alias),*];
+                if let Some(place) = aliases.iter().position(|alias| name == alias.as_bytes()) {
+                    return Some(Column { field: Field::$field, rank: place as u8 + 1 });
+                }
+            })*
+            None
+        }
     };
 }
 
@@ -59,17 +69,6 @@ pub struct Column {
     pub rank: u8,
 }
 
-#[inline]
-fn known(name: impl AsRef<[u8]>) -> Option<Column> {
-    static ALL: LazyLock<HashMap<&[u8], Column>> = LazyLock::new(|| {
-        let columns = SPELLINGS.iter().flat_map(|&(field, names)| {
-            names.iter().zip(0..).map(move |(name, rank)| (name.as_bytes(), Column { field, rank }))
-        });
-        columns.collect()
-    });
-    ALL.get(name.as_ref()).copied()
-}
-
 #[derive(Clone, Debug, Default)]
 pub struct Options {
     /// FakeNewsNet as the TSR-RSD paper sets it up: the article is the root and the source.
@@ -90,7 +89,7 @@ fn plain(name: &str) -> String {
 impl Options {
     /// Reads `field` from the column `name`, and from no other.
     pub fn map(&mut self, field: &str, name: &str) -> Result<(), Error> {
-        let column = known(field).filter(|column| column.rank == 0);
+        let column = known(field.as_bytes()).filter(|column| column.rank == 0);
         let column = column.ok_or_else(|| {
             Error::Argument(format!("unknown field {}: expected one of {}", quote(field), NAMES.join(", ")))
         })?;
@@ -119,7 +118,7 @@ impl Options {
         let plain = |name| plain(&String::from_utf8_lossy(name));
         if self.mapped.is_empty() {
             let is_plain = || name.iter().all(|byte| byte.is_ascii_lowercase() || matches!(byte, b'_' | b'.'));
-            return known(name).or_else(|| if is_plain() { None } else { known(plain(name)) });
+            return known(name).or_else(|| if is_plain() { None } else { known(plain(name).as_bytes()) });
         }
         let name = plain(name);
         if let Some(&(_, field)) = self.mapped.iter().find(|(own, _)| *own == name) {
@@ -127,7 +126,7 @@ impl Options {
         }
         let taken = |field| self.mapped.iter().any(|&(_, own)| own == field);
         let names_post = |field| matches!(field, Field::IdText | Field::OtherId | Field::Child);
-        known(&name).filter(|column| !(taken(column.field) || (names_post(column.field) && taken(Field::Id))))
+        known(name.as_bytes()).filter(|column| !(taken(column.field) || (names_post(column.field) && taken(Field::Id))))
     }
 }
 

@@ -1,9 +1,10 @@
 //! JSON parsing with line numbers in its errors.
 
+use std::borrow::Cow;
 use std::sync::LazyLock;
 
 use jiter::serde::{Error, JiterDeserializer};
-use jiter::{Jiter, JiterError, JsonErrorType, JsonValue, Peek};
+use jiter::{Jiter, JiterError, JsonErrorType, JsonValue, NumberAny, NumberInt, Peek};
 use memchr::memmem::Finder;
 use serde::Deserialize;
 
@@ -124,15 +125,48 @@ pub fn items<'a>(parser: &mut Jiter<'a>, mut read: impl FnMut(&mut Jiter<'a>) ->
     Ok(())
 }
 
-/// The next value as a cell.
-#[inline]
+/// The next value as a cell. It is always inlined: copying a `Value` that was just written stalls the processor.
+#[inline(always)]
 pub fn scalar<'a>(parser: &mut Jiter<'a>) -> Result<Value<'a>, JiterError> {
-    Ok(match parser.next_value()? {
-        JsonValue::Str(text) => Value::Text(text),
-        JsonValue::Int(number) => Value::Int(number),
-        JsonValue::Bool(flag) => Value::Bool(flag),
-        other => value(&other).into_owned(),
+    Ok(match parser.peek()? {
+        Peek::String => Value::Text(string(parser)?),
+        Peek::Null => parser.known_null().map(|()| Value::Null)?,
+        peek @ (Peek::True | Peek::False) => Value::Bool(parser.known_bool(peek)?),
+        peek if peek.is_num() => match parser.known_number(peek)? {
+            NumberAny::Int(NumberInt::Int(number)) => Value::Int(number),
+            NumberAny::Int(NumberInt::BigInt(number)) => Value::Text(number.to_string().into()),
+            NumberAny::Float(number) => Value::Float(number),
+        },
+        peek => compound(parser, peek)?,
     })
+}
+
+#[inline(always)]
+fn string<'a>(parser: &mut Jiter<'a>) -> Result<Cow<'a, str>, JiterError> {
+    let start = parser.current_index();
+    let inside = parser.slice_to_current(start).as_ptr().wrapping_add(1);
+    let text = parser.known_str()?;
+    if text.as_ptr() != inside {
+        return Ok(text.to_owned().into());
+    }
+    let length = text.len();
+    // SAFETY: these are the very bytes of `text`, now borrowed from the data and not from the parser.
+    Ok(unsafe { std::str::from_utf8_unchecked(&parser.slice_to_current(start)[1..=length]) }.into())
+}
+
+fn compound<'a>(parser: &mut Jiter<'a>, peek: Peek) -> Result<Value<'a>, JiterError> {
+    if peek != Peek::Array {
+        return parser.known_skip(peek).map(|()| Value::Object);
+    }
+    let (mut items, mut next) = (Vec::new(), parser.known_array()?);
+    while let Some(peek) = next {
+        items.push(match peek {
+            Peek::Array => parser.known_skip(peek).map(|()| Value::List(Vec::new()))?,
+            _ => scalar(parser)?,
+        });
+        next = parser.array_step()?;
+    }
+    Ok(Value::List(items))
 }
 
 pub fn value<'a>(parsed: &'a JsonValue) -> Value<'a> {

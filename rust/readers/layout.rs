@@ -1,6 +1,7 @@
 //! Tells a file's format from its path.
 
 use std::borrow::Cow;
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use super::{Sink, fakenewsnet, pheme, twitter15, weibo};
@@ -32,18 +33,24 @@ pub fn name(path: &Path) -> &str {
 
 /// A path's folder and its last part.
 pub fn split(path: &Path) -> (&Path, &str) {
-    match path.to_str() {
-        Some(text) => match text.bytes().rposition(|byte| byte == b'/' || (cfg!(windows) && byte == b'\\')) {
-            Some(slash) => (Path::new(&text[..slash]), &text[slash + 1..]),
-            None => (Path::new(""), text),
-        },
-        None => (path.parent().unwrap_or(path), path.file_name().and_then(|name| name.to_str()).unwrap_or("unnamed")),
+    let (folder, last) = cut(path);
+    (folder, std::str::from_utf8(last).unwrap_or("unnamed"))
+}
+
+fn cut(path: &Path) -> (&Path, &[u8]) {
+    let bytes = path.as_os_str().as_encoded_bytes();
+    match memchr::memrchr2(b'/', std::path::MAIN_SEPARATOR as u8, bytes) {
+        // SAFETY: an `OsStr` may be split just before an ASCII character.
+        Some(slash) => {
+            (Path::new(unsafe { OsStr::from_encoded_bytes_unchecked(&bytes[..slash]) }), &bytes[slash + 1..])
+        }
+        None => (Path::new(""), bytes),
     }
 }
 
 /// The folder that holds `path`.
 pub fn folder(path: &Path) -> &Path {
-    split(path).0
+    cut(path).0
 }
 
 /// A folder as the scope of the cascades in it.

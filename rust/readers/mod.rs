@@ -171,7 +171,7 @@ impl Reader {
             let path = &inputs[file as usize];
             layout::stem(containers::unpacked(path).as_deref().unwrap_or(path)).to_owned()
         };
-        let (mut placed, conflicts) = assemble(&tables, &stem);
+        let (mut placed, conflicts) = assemble(tables, &stem);
         placed.append(&mut sink.finished);
         placed.sort_by_key(|(place, _)| *place);
         for conflict in conflicts {

@@ -51,9 +51,7 @@ fn scan<'a>(data: &'a [u8], options: &Options, cells: &mut Cells<'a>) -> Result<
                     (b"record", Peek::Object) => certain = Some(bluesky::view),
                     (b"commit", Peek::Object) => certain = Some(bluesky::commit),
                     (b"ancestors" | b"descendants", Peek::Array) => certain = Some(mastodon::read),
-                    (b"account", Peek::Object) if !signs.kind && cells.column(Field::Id).is_some() => {
-                        certain = Some(mastodon::read)
-                    }
+                    (b"account", Peek::Object) if !signs.kind && cells.has(Field::Id) => certain = Some(mastodon::read),
                     (b"data", _) if signs.kind => certain = Some(reddit::read),
                     (b"data", _) => signs.data = true,
                     (b"public_metrics", _) => signs.version_two = true,
@@ -86,13 +84,11 @@ fn scan<'a>(data: &'a [u8], options: &Options, cells: &mut Cells<'a>) -> Result<
         return Ok(Kind::Platform(platform));
     }
     scanned?;
-    let has_id = cells.column(Field::Id).is_some();
+    let has_id = cells.has(Field::Id);
     Ok(match signs {
         _ if options.is_mapped() => Kind::Row,
         Signs { kind: true, data: true, .. } if !has_id => Kind::Platform(reddit::read),
-        Signs { subreddit: true, created_utc: true, .. } if cells.column(Field::Cascade).is_none() => {
-            Kind::Platform(reddit::read)
-        }
+        Signs { subreddit: true, created_utc: true, .. } if !cells.has(Field::Cascade) => Kind::Platform(reddit::read),
         Signs { data: true, .. } if !has_id => Kind::Platform(x::v2),
         Signs { version_two: true, .. } if has_id => Kind::Platform(x::v2),
         Signs { wrapper: Some(key), .. } if !has_id => Kind::Wrapper(key),

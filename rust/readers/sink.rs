@@ -70,7 +70,7 @@ impl Sink {
         if table.rows.is_empty() {
             return Err(Flaw::at(0, "this cascade has no posts"));
         }
-        let mut parts = Parts::of(String::new(), table.entries().collect());
+        let mut parts = Parts::of("", table.entries().collect());
         parts.meta = meta;
         let (cascade, conflicts) = build(parts);
         conflicts.into_iter().for_each(|conflict| self.flaw(Flaw::at(conflict.line.into(), conflict.message)));

@@ -2,7 +2,6 @@
 
 import ctypes
 import functools
-import os
 import threading
 import weakref
 from collections.abc import Iterator, Sequence
@@ -10,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from .._core import Error
+from .._core import Error, cores
 from ..reading import StrPath
 from . import files
 from .backend import Prompt
@@ -135,7 +134,7 @@ class Runtime:
         self.context, self.tensor_split = context, tensor_split
         self.gpu_layers = gpu_layers if gpu_layers is not None else -1 if can_offload else 0
         # Its threads spin while they wait for each other, so one too many is far worse than one too few.
-        self.threads = threads or max((os.cpu_count() or 1) // 2, 1)
+        self.threads = threads or max(cores() // 2, 1)
         self.lock = threading.Lock()
 
     @functools.cached_property

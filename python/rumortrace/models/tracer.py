@@ -4,6 +4,8 @@ so it is judged against its rivals even where no link joins them."""
 from __future__ import annotations
 
 import dataclasses
+import functools
+import operator
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -87,8 +89,8 @@ class Tracer(Model):
         return Output(scores, linear(whole, w["absent.out"], w["absent.out.bias"]).reshape(-1))
 
     def opening(self, rows: np.ndarray) -> Array:
-        w, x = self.weights, self.columns(rows)
-        # In double precision, BLAS's rounding stays far below the digits that a result shows.
-        x = x.astype(np.float64) if self.device is None else self.put(x)
-        hidden = (x @ w["opening"] + w["opening.bias"]).clip(min=0)
-        return (hidden @ w["opening.out"] + w["opening.out.bias"]).reshape(-1)
+        # Not the kernels, which a settled run need not load; and not BLAS, whose idle threads spin on the other cores.
+        times = functools.partial(np.einsum, "ij,jk->ik") if self.device is None else operator.matmul
+        w, x = self.weights, self.put(self.columns(rows))
+        hidden = (times(x, w["opening"]) + w["opening.bias"]).clip(min=0)
+        return (hidden * w["opening.out"][:, 0]).sum(1) + w["opening.out.bias"]

@@ -1,5 +1,6 @@
 """Takes posts as they arrive, and gives the results that changed."""
 
+import copy
 import logging
 import math
 import threading
@@ -20,6 +21,8 @@ from .refiner import Refiner
 
 #: Finished cascades join the history once they are this many, and this share of it. Adding costs a pass over it.
 FEWEST_LEARNED, LEARNED_SHARE = 50, 0.02
+#: For each cascade that is due: the names that it replaces, when it changed, and whether it is finished.
+Notes = list[tuple[list[str], float | None, bool]]
 
 
 class Monitor:
@@ -59,6 +62,8 @@ class Monitor:
         self._refiner = Refiner(self.locator.llm, llm_queue) if self.locator.llm and self.locator.reranks else None
         self._counts = dict.fromkeys(COUNTERS, 0)
         self._shown: dict[str, tuple[Any, ...]] = {}
+        #: The GNN's last result for each live cascade, which is also the final one unless a post comes.
+        self._ranked: dict[str, Result] = {}
         self._finished: list[Cascade] = []
         self.line, self._scored_at = 1, -math.inf
         self.metrics = None if registry is None else Metrics(self.stats, registry)
@@ -114,7 +119,7 @@ class Monitor:
             self._forget(name)
         if not notes:
             return []
-        results, updates = self.locator.rank(cascades), []
+        results, updates = self._rank(cascades, notes), []
         if wait:
             results = self.locator.refine(cascades, results)
             self._counts["llm_refined"] += sum(result.llm is not None for result in results)
@@ -126,6 +131,9 @@ class Monitor:
             result.final, result.replaces = final, replaces or None
             if not final:
                 self._shown[result.cascade] = answer
+                if result.stage == "gnn" and self.locator.history is None:
+                    kept = self._ranked[result.cascade] = copy.copy(result)
+                    kept.subject = ()
             elif self.learn and result.stage == "record" and result.observed and result.posts > 1:
                 self._finished += result.subject
             if final or replaces or answer != known:
@@ -137,9 +145,24 @@ class Monitor:
         self._record(start, notes, len(updates))
         return updates
 
+    def _rank(self, cascades: Cascades, notes: Notes) -> list[Result]:
+        reusable = self._ranked if self.locator.history is None else {}
+        known = {
+            index: result
+            for index, (_, since, _) in enumerate(notes)
+            if since is None and (result := reusable.get(cascades[index].name))
+        }
+        if not known:
+            return self.locator.rank(cascades)
+        for index, result in known.items():
+            result.subject = (cascades[index],)
+        fresh = iter(self.locator.rank(cascades.take([index for index in range(len(notes)) if index not in known])))
+        return [known.get(index) or next(fresh) for index in range(len(notes))]
+
     def _forget(self, name: str) -> tuple[Any, ...] | None:
         if self._refiner is not None:
             self._refiner.forget(name)
+        self._ranked.pop(name, None)
         return self._shown.pop(name, None)
 
     def _refined(self) -> list[Result]:
@@ -166,7 +189,7 @@ class Monitor:
             history.add(Cascades(self._finished))
             self._finished = []
 
-    def _record(self, start: float, notes: list[tuple[list[str], float | None, bool]], updates: int) -> None:
+    def _record(self, start: float, notes: Notes, updates: int) -> None:
         self._counts["scored"] += len(notes)
         self._counts["updates"] += updates
         self._counts["finished"] += sum(final for *_, final in notes)
@@ -208,4 +231,5 @@ class Monitor:
         with self._lock:
             note, self.line = self._core.unpack(Path(path).read_bytes(), str(path), time.monotonic())
             self._shown.clear()
+            self._ranked.clear()
             return note

@@ -15,6 +15,8 @@ from ..result import Result
 from .monitor import Monitor
 
 READ_BYTES = 1 << 20
+#: Of a backlog, this much is scored at once.
+BLOCK_BYTES = 4 << 20
 LONGEST_LINE = 64 << 20
 #: What was read and when. The last holds no bytes, or the error.
 Chunks = queue.Queue[tuple[bytes | OSError, float]]
@@ -22,13 +24,15 @@ Chunks = queue.Queue[tuple[bytes | OSError, float]]
 
 def _with_waiting(chunk: bytes, chunks: Chunks) -> bytes:
     """Behind the feed every chunk is overdue. Taken one by one, each would be scored alone, and the lag would grow."""
-    while len(chunk) < READ_BYTES and not chunks.empty():
+    parts, size = [chunk], len(chunk)
+    while size < BLOCK_BYTES and not chunks.empty():
         more, arrived = chunks.get()
         if isinstance(more, OSError) or not more:
             chunks.put((more, arrived))
             break
-        chunk += more
-    return chunk
+        parts.append(more)
+        size += len(more)
+    return b"".join(parts)
 
 
 class Stream:
@@ -78,7 +82,7 @@ class Stream:
                 chunk, overlong = chunk[chunk.index(b"\n") :], False
             end = chunk.rfind(b"\n") + 1
             if end:
-                yield bytes(partial) + chunk[:end], arrived
+                yield b"".join((partial, memoryview(chunk)[:end])), arrived
                 partial.clear()
             if not overlong:
                 partial += chunk[end:]

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 
 from .. import models
-from .._core import Cascades
+from .._core import Cascades, cores
 from ..history import AnyHistory, History, as_history
 from ..models import Model
 from ..reading import AnyCascades, StrPath, as_cascades
@@ -79,7 +79,7 @@ def fit(
     if settings.epochs:
         trainer.model.config.absent_fit = (1.0, 0.0) if -1 in validation.labels() else None
     model = trainer.fit(validation, report, checkpoint)
-    calibrate(model, validation, settings.device, os.cpu_count() or 1)
+    calibrate(model, validation, settings.device, cores())
     if out is not None and checkpoint:
         model.save(out)
         checkpoint.path.unlink(missing_ok=True)
