@@ -21,6 +21,7 @@ pub mod post;
 pub mod readers;
 pub mod record;
 pub mod simulate;
+pub mod spreadsheet;
 pub mod stored;
 pub mod table;
 pub mod text;

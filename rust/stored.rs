@@ -1,8 +1,10 @@
 //! The core's values as bytes: a format version, a checksum, then its kind and the value in postcard's encoding.
 
+use std::io::{self, BufWriter, Write};
+
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use xxhash_rust::xxh3::xxh3_64;
+use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 
 use crate::error::Error;
 
@@ -11,10 +13,25 @@ const MAGIC: &[u8; 10] = b"rumortrace";
 const FORMAT: u16 = 1;
 const HEADER: usize = MAGIC.len() + 2 + 8;
 
+fn header(checksum: u64) -> Vec<u8> {
+    [&MAGIC[..], &FORMAT.to_le_bytes(), &checksum.to_le_bytes()].concat()
+}
+
+/// What `pack` gives, without holding it all in memory. The value is encoded twice, first for the checksum.
+pub fn write<T: Serialize>(kind: &str, value: &T, mut out: impl Write) -> io::Result<()> {
+    fn encode(value: &impl Serialize, out: impl Write) -> io::Result<()> {
+        postcard::to_io(value, BufWriter::with_capacity(1 << 20, out)).map_err(io::Error::other)?.flush()
+    }
+    let mut hasher = Xxh3::new();
+    encode(&(kind, value), &mut hasher)?;
+    out.write_all(&header(hasher.digest()))?;
+    encode(&(kind, value), out)
+}
+
 pub fn pack<T: Serialize + ?Sized>(kind: &str, value: &T) -> Vec<u8> {
     let mut packed = postcard::to_extend(&(kind, value), vec![0; HEADER]).expect("the core's types serialise");
     let checksum = xxh3_64(&packed[HEADER..]);
-    packed[..HEADER].copy_from_slice(&[&MAGIC[..], &FORMAT.to_le_bytes(), &checksum.to_le_bytes()].concat());
+    packed[..HEADER].copy_from_slice(&header(checksum));
     packed
 }
 

@@ -1,6 +1,6 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Any, Literal, final, overload
+from typing import Any, BinaryIO, Literal, final, overload
 
 import numpy as np
 
@@ -121,7 +121,7 @@ class History:
     def __len__(self) -> int: ...
     def add(self, cascades: Cascades) -> None: ...
     def accounts(self) -> int: ...
-    def pack(self) -> bytes: ...
+    def write(self, file: BinaryIO) -> None: ...
     def attach(self, cascades: Cascades, fold: float, seed: int) -> Cascades: ...
 
 @final
@@ -156,3 +156,6 @@ def zeros(rows: int, columns: int) -> np.ndarray:
 
 def cores() -> int:
     """The cores that this process may use, given its affinity and its container's quota."""
+
+def delimited(lines: bytes, names: Sequence[str], delimiter: int) -> bytes:
+    """JSON lines as rows of CSV or TSV, with a quote before each text that a spreadsheet would run."""

@@ -47,7 +47,7 @@ class History:
 
     def save(self, path: StrPath) -> None:
         with replacing(path) as file:
-            file.write(self._core.pack())
+            self._core.write(file)
 
     def attach(self, cascades: Cascades, fold: float = 0.0, seed: int = 0) -> Cascades:
         """The cascades, with features from this history as it is now. `fold` hides that share of it from each."""

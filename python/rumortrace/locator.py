@@ -18,6 +18,9 @@ if TYPE_CHECKING:
     from .models import Model
     from .ranking import Ranker, Ranking
 
+#: Settled cascades whose first posts are judged in one call.
+OPENINGS = 4096
+
 
 class Locator:
     """Names the source of each cascade. One locator can serve many threads.
@@ -137,8 +140,9 @@ class Locator:
                 results.append(self._recorded(*settled))
                 if not settled[3]:
                     unproven.append(index)
-        if unproven:
-            self._doubt(self.informed(cascades.take(unproven)), [results[index] for index in unproven])
+        for start in range(0, len(unproven), OPENINGS):
+            some = unproven[start : start + OPENINGS]
+            self._doubt(self.informed(cascades.take(some)), [results[index] for index in some])
         if unsettled:
             done = 0
             for part in self.ranker.each(self.informed(cascades.take(unsettled)), self._ranked):

@@ -1,5 +1,6 @@
 """The answer for one cascade."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, fields
 from operator import attrgetter
 from typing import Any, Literal
@@ -53,11 +54,10 @@ class Result:
 
     def to_dict(self) -> dict[str, Any]:
         """The result as `--json` prints it. Fields that were not asked for are left out."""
-        plain = dict(zip(_ALWAYS, _always(self), strict=True))
+        plain = dict(zip(_ALWAYS, _always(self), strict=False))
         plain["candidates"] = [{"id": c.id, "user": c.user, "probability": c.probability} for c in self.candidates]
-        for name, value in zip(_OPTIONAL, _optional(self), strict=True):
-            if value is not None:
-                plain[name] = value
+        if (optional := _optional(self)) != _UNSET:
+            plain |= {name: value for name, value in zip(_OPTIONAL, optional, strict=True) if value is not None}
         return plain
 
     def __copy__(self) -> "Result":
@@ -74,6 +74,12 @@ _ALWAYS = [own.name for own in fields(Result) if own.default is not None and own
 _OPTIONAL = [own.name for own in fields(Result) if own.default is None]
 _always, _optional = attrgetter(*_ALWAYS), attrgetter(*_OPTIONAL)
 _every = attrgetter(*(own.name for own in fields(Result)))
+_UNSET = (None,) * len(_OPTIONAL)
+
+
+def field_names(results: Sequence[Result]) -> list[str]:
+    """The keys that `to_dict` gives for any of them."""
+    return _ALWAYS + [name for name in _OPTIONAL if any(value is not None for value in map(attrgetter(name), results))]
 
 
 class Results(list[Result]):
@@ -81,7 +87,7 @@ class Results(list[Result]):
 
     def to_pandas(self) -> Any:
         return require("pandas", "frames").DataFrame(
-            [result.to_dict() for result in self], columns=None if self else _ALWAYS
+            [result.to_dict() for result in self], columns=field_names(self)
         )
 
     def to_arrow(self) -> Any:

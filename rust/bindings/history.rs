@@ -1,5 +1,6 @@
 //! The history, and what is looked up in it.
 
+use std::io;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use numpy::{IntoPyArray, PyArrayMethods};
@@ -11,6 +12,26 @@ use crate::cascade::Cascade;
 use crate::history::subgraph::{Subgraphs, subgraph};
 use crate::history::{History, Past};
 use crate::stored;
+
+/// A Python file. The encoder drops the cause of an error, so it is kept here.
+struct PyFile {
+    file: Py<PyAny>,
+    failure: Option<PyErr>,
+}
+
+impl io::Write for PyFile {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        let written = Python::attach(|py| self.file.call_method1(py, "write", (PyBytes::new(py, bytes),)).map(drop));
+        written.map(|()| bytes.len()).map_err(|error| {
+            self.failure.get_or_insert(error);
+            io::ErrorKind::Other.into()
+        })
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
 
 /// Cascades keep the version that they were given, so adding never disturbs a running call.
 #[pyclass(name = "History", module = "rumortrace._core", frozen)]
@@ -43,13 +64,15 @@ impl PyHistory {
         self.current(py).accounts()
     }
 
-    fn pack<'py>(&self, py: Python<'py>) -> Bound<'py, PyBytes> {
-        let history = self.current(py);
-        PyBytes::new(py, &py.detach(|| stored::pack("history", &*history)))
+    fn write(&self, py: Python, file: Py<PyAny>) -> PyResult<()> {
+        let (history, mut file) = (self.current(py), PyFile { file, failure: None });
+        let written = py.detach(|| stored::write("history", &*history, &mut file));
+        file.failure.map_or(written.map_err(Into::into), Err)
     }
 
     fn __getnewargs__<'py>(&self, py: Python<'py>) -> (Bound<'py, PyBytes>,) {
-        (self.pack(py),)
+        let history = self.current(py);
+        (PyBytes::new(py, &py.detach(|| stored::pack("history", &*history))),)
     }
 
     fn attach(&self, py: Python, cascades: &Cascades, fold: f64, seed: u64) -> Cascades {

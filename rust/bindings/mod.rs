@@ -12,11 +12,12 @@ use numpy::{IntoPyArray, PyArray2};
 use pyo3::create_exception;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
+use pyo3::types::PyBytes;
 
 use crate::claims::Join;
-use crate::error;
 use crate::features::COLUMNS;
 use crate::simulate::Spread;
+use crate::{error, spreadsheet};
 use cascades::Cascades;
 
 /// For the core's own memory only. It reuses pages, where the system's allocator faults them in anew.
@@ -63,6 +64,11 @@ fn cores() -> usize {
     std::thread::available_parallelism().map_or(1, usize::from)
 }
 
+#[pyfunction]
+fn delimited<'py>(py: Python<'py>, lines: &[u8], names: Vec<String>, delimiter: u8) -> PyResult<Bound<'py, PyBytes>> {
+    Ok(PyBytes::new(py, &py.detach(|| spreadsheet::from_json_lines(lines, &names, delimiter))?))
+}
+
 #[pymodule]
 fn _core(module: &Bound<PyModule>) -> PyResult<()> {
     module.add("Error", module.py().get_type::<Error>())?;
@@ -78,6 +84,7 @@ fn _core(module: &Bound<PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(claims, module)?)?;
     module.add_function(wrap_pyfunction!(cores, module)?)?;
     module.add_function(wrap_pyfunction!(zeros, module)?)?;
+    module.add_function(wrap_pyfunction!(delimited, module)?)?;
     module.add_class::<reader::PyReader>()?;
     module.add_function(wrap_pyfunction!(simulate, module)?)
 }

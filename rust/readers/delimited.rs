@@ -9,6 +9,7 @@ use super::cells::Cells;
 use super::columns::{self, Column, Field, Options};
 use super::{EXPECTED, Job, Sink, json};
 use crate::error::{Flaw, quote};
+use crate::spreadsheet::unguarded;
 use crate::value::{self, Value};
 
 /// Title rows above the header may take this many lines.
@@ -55,11 +56,7 @@ fn cell<'a>(bytes: &'a [u8], field: Field) -> Value<'a> {
     let Ok(text) = std::str::from_utf8(bytes) else {
         return Value::Broken("not UTF-8 text; save the file as CSV UTF-8".into());
     };
-    // A quote before a formula's sign keeps a spreadsheet from running it.
-    let text = text
-        .strip_prefix('\'')
-        .filter(|rest| rest.trim_start_matches('\'').starts_with(['=', '+', '-', '@', '\t', '\r']))
-        .unwrap_or(text);
+    let text = unguarded(text);
     if field == Field::Text {
         return Value::Text(text.into());
     }
@@ -200,6 +197,7 @@ pub fn read(job: &Job, mut head: Cow<[u8]>, input: &mut dyn Read, sink: &mut Sin
         }
         if !cells.is_empty() {
             cells.push(sink, line);
+            sink.seal_if_full();
         }
     }
     roundings.into_iter().find_map(Rounding::flaw).map_or(Ok(()), Err)

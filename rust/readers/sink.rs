@@ -12,6 +12,7 @@ use crate::table::{Group, Table};
 
 /// Flaws of one file past this many are counted, not listed.
 const LISTED_FLAWS: usize = 100;
+const TABLE_ROWS: usize = 4096;
 
 #[derive(Default)]
 pub struct Sink {
@@ -91,12 +92,23 @@ impl Sink {
         }
     }
 
-    pub fn take_tables(&mut self) -> Vec<Table> {
+    /// Starts a new table now and then, so that assembly can free the rows bit by bit. No group stays open.
+    pub fn seal_if_full(&mut self) {
+        if self.table.rows.len() >= TABLE_ROWS {
+            self.seal();
+        }
+    }
+
+    fn seal(&mut self) {
         if !self.table.groups.is_empty() {
             let file = self.table.file;
             self.full.push(std::mem::take(&mut self.table));
             self.begin(file);
         }
+    }
+
+    fn take_tables(&mut self) -> Vec<Table> {
+        self.seal();
         std::mem::take(&mut self.full)
     }
 

@@ -4,6 +4,7 @@ Modules here import heavy packages inside `run`, so that `--help` and settled ru
 """
 
 import argparse
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -30,6 +31,9 @@ def parser() -> argparse.ArgumentParser:
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Exits with 0 for success, 1 if some input could not be read, and 2 if the command could not run."""
+    if argv is None:
+        # The process is ours. Results hold no cycles, and searching a million for some takes longer than making them.
+        gc.set_threshold(200_000, 100, 100)
     args, console = parser().parse_args(argv), Console()
     try:
         args.run(args, console)

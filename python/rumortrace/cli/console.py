@@ -4,6 +4,7 @@ import contextlib
 import sys
 import time
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, repeat
 from typing import Any
 
 import orjson
@@ -21,15 +22,19 @@ def printable(text: str) -> str:
     return text if text.isprintable() else "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
 
 
-def _width(text: str) -> int:
-    if text.isascii():
-        return len(text)
+def _padded(column: list[str]) -> list[str]:
+    if all(map(str.isascii, column)):
+        return list(map(str.ljust, column, repeat(max(map(len, column)))))
     from wcwidth import wcswidth
 
-    return wcswidth(text)
+    widths = [len(text) if text.isascii() else wcswidth(text) for text in column]
+    widest = max(widths)
+    return [text + " " * (widest - width) for text, width in zip(column, widths, strict=True)]
 
 
 def cell(value: Any) -> str:
+    if type(value) is str:
+        return printable(value)
     if value is None:
         return "-"
     if isinstance(value, tuple | list):
@@ -89,16 +94,10 @@ class Console:
     def table(self, rows: Sequence[dict[str, Any]]) -> None:
         if not rows:
             return
-        names = list(dict.fromkeys(name for row in rows for name in row))
-        lines = [names, *([cell(row.get(name)) for name in names] for row in rows)]
-        widths = [max(map(_width, column)) for column in zip(*lines, strict=True)]
-        padded = (
-            "  ".join(text + " " * (width - _width(text)) for text, width in zip(line, widths, strict=True))
-            for line in lines
-        )
-        sys.stdout.buffer.writelines(
-            f"{line.rstrip()}\n".encode(sys.stdout.encoding, "backslashreplace") for line in padded
-        )
+        names = dict.fromkeys(chain.from_iterable(rows))
+        columns = [_padded([name, *(cell(row.get(name)) for row in rows)]) for name in names]
+        lines = map(str.rstrip, map("  ".join, zip(*columns, strict=True)))
+        sys.stdout.buffer.write("\n".join([*lines, ""]).encode(sys.stdout.encoding, "backslashreplace"))
 
     def rows(self, rows: Sequence[dict[str, Any]], as_json: bool) -> None:
         (self.json if as_json else self.table)(rows)

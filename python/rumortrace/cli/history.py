@@ -16,7 +16,7 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace, console: Console) -> None:
-    history = History.load(args.out) if os.path.exists(args.out) else History()
+    history = History.load(args.out) if os.path.isfile(args.out) else History()
     history.add(options.read_inputs(args, console))
     history.save(args.out)
     console.say(f"{args.out} holds {len(history)} cascades and {history.accounts} accounts")

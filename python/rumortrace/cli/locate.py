@@ -63,9 +63,7 @@ def run(args: argparse.Namespace, console: Console) -> None:
         from ..report.page import write_html
 
         write_html(results, args.html)
-    if args.out:
+    if args.out or args.json:
         write_results(results, args.out)
-    elif args.json:
-        console.json(map(Result.to_dict, results))
     else:
         console.table([summary(result) for result in results])

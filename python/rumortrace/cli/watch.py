@@ -6,6 +6,7 @@ import signal
 import sys
 
 from ..extras import require
+from ..formats.writing import write_results
 from ..history import History
 from ..reading import simulate
 from ..result import Result
@@ -87,7 +88,7 @@ def run(args: argparse.Namespace, console: Console) -> None:
 
     def emit(results: list[Result]) -> None:
         if results:
-            console.json(map(Result.to_dict, results))
+            write_results(results, None)
             sys.stdout.flush()
 
     def save() -> None:

@@ -1,20 +1,20 @@
 """Post tables and results as JSON Lines, CSV, TSV, Parquet or Arrow. A file is written whole or not at all."""
 
 import contextlib
-import csv
 import io
 import os
-import re
 import sys
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import accumulate, chain
+from operator import attrgetter
 from typing import Any, BinaryIO
 
 import orjson
 
-from .._core import Cascades, Error
+from .._core import Cascades, Error, delimited
 from ..files import replacing
 from ..reading import StrPath
-from ..result import Result
+from ..result import Result, field_names
 
 KINDS = {
     ".jsonl": "json",
@@ -38,8 +38,19 @@ POST_COLUMNS = {
     **dict.fromkeys(["event", "claim"], "string"),
     "rumor": "bool",
 }
-#: A spreadsheet would run such a cell as a formula. The core's CSV reader takes the added quote off again.
-FORMULA = re.compile(r"'*[=+\-@\t\r]")
+RESULT_COLUMNS = {
+    **dict.fromkeys(["cascade", "source", "user"], "string"),
+    "observed": "bool",
+    "probability": "float64",
+    "posts": "int64",
+    **dict.fromkeys(["stage", "basis"], "string"),
+    **dict.fromkeys(["source_absent", "entropy"], "float64"),
+    "uncertain": "bool",
+    "reason": "string",
+    "candidates": "candidates",
+    **dict.fromkeys(["threads", "candidate_set", "sources"], "list"),
+    **dict.fromkeys(["later_starts", "llm"], "json"),
+}
 #: Cascades that are turned into text at a time.
 CHUNK = 2000
 
@@ -63,21 +74,10 @@ def _output(path: StrPath | None) -> contextlib.AbstractContextManager[BinaryIO]
     return contextlib.nullcontext(sys.stdout.buffer) if path is None else replacing(path)
 
 
-def _cell(value: Any) -> Any:
-    if isinstance(value, list | dict):
-        return orjson.dumps(value).decode()
-    if isinstance(value, bool):
-        return str(value).lower()
-    return f"'{value}" if isinstance(value, str) and FORMULA.match(value) else value
-
-
-def _delimited(rows: Iterable[dict[str, Any]], names: Sequence[str], delimiter: str, file: BinaryIO) -> None:
+def _delimited(chunks: Iterable[bytes], names: Sequence[str], delimiter: str, file: BinaryIO) -> None:
     # The byte-order mark is how Excel knows UTF-8.
-    text = io.TextIOWrapper(file, "utf-8-sig", newline="")
-    writer = csv.writer(text, delimiter=delimiter)
-    writer.writerow(names)
-    writer.writerows([_cell(row.get(name)) for name in names] for row in rows)
-    text.detach()
+    file.write(f"{delimiter.join(names)}\r\n".encode("utf-8-sig"))
+    file.writelines(delimited(lines, names, ord(delimiter)) for lines in chunks)
 
 
 def _columnar(table: Any, kind: str, file: BinaryIO) -> None:
@@ -137,47 +137,46 @@ def write_posts(cascades: Cascades, path: StrPath | None) -> None:
         if kind == "json":
             file.writelines(_chunks(cascades))
         elif kind in ",\t":
-            _delimited((row for cascade in cascades for row in cascade.records()), list(POST_COLUMNS), kind, file)
+            _delimited(_chunks(cascades), list(POST_COLUMNS), kind, file)
         else:
             _columnar(post_table(cascades), kind, file)
+
+
+def result_lines(results: Sequence[Result]) -> Iterator[bytes]:
+    """The results as JSON Lines, many to a piece."""
+    for start in range(0, len(results), CHUNK):
+        yield b"".join([orjson.dumps(result.to_dict()) + b"\n" for result in results[start : start + CHUNK]])
 
 
 def result_table(results: Sequence[Result]) -> Any:
     """The results as an Arrow table, whose types do not depend on which values happen to be null."""
     import pyarrow
 
-    text, number, ids = pyarrow.string(), pyarrow.float64(), pyarrow.list_(pyarrow.string())
-    types = {
-        **{"cascade": text, "source": text, "user": text, "observed": "bool", "probability": number, "posts": "int64"},
-        **{
-            "stage": text,
-            "basis": text,
-            "source_absent": number,
-            "entropy": number,
-            "uncertain": "bool",
-            "reason": text,
-        },
-        "candidates": pyarrow.list_(pyarrow.struct({"id": text, "user": text, "probability": number})),
-        **{"threads": ids, "candidate_set": ids, "sources": ids, "later_starts": text, "llm": text},
-    }
-    rows = [result.to_dict() for result in results]
-    for row in rows:
-        row |= {name: orjson.dumps(row[name]).decode() for name in ("later_starts", "llm") if name in row}
-    return pyarrow.Table.from_pylist(rows, pyarrow.schema(types))
+    def column(name: str, kind: str) -> Any:
+        values = list(map(attrgetter(name), results))
+        if kind == "json":
+            return pyarrow.array([None if value is None else orjson.dumps(value) for value in values], "string")
+        if kind != "candidates":
+            return pyarrow.array(values, pyarrow.list_(pyarrow.string()) if kind == "list" else kind)
+        flat, kinds = list(chain.from_iterable(values)), {"id": "string", "user": "string", "probability": "float64"}
+        parts = [pyarrow.array(list(map(attrgetter(part), flat)), own) for part, own in kinds.items()]
+        ends = pyarrow.array(accumulate(map(len, values), initial=0), "int32")
+        return pyarrow.ListArray.from_arrays(ends, pyarrow.StructArray.from_arrays(parts, list(kinds)))
+
+    return pyarrow.table({name: column(name, kind) for name, kind in RESULT_COLUMNS.items()})
 
 
-def write_results(results: Sequence[Result], path: StrPath) -> None:
+def write_results(results: Sequence[Result], path: StrPath | None) -> None:
     kind = kind_of(path, kinds=RESULT_KINDS)
-    if kind in ("html", "gexf"):
+    if path is not None and kind in ("html", "gexf"):
         from ..report import graph, page
 
         (page.write_html if kind == "html" else graph.write_gexf)(results, path)
         return
     with _output(path) as file:
         if kind == "json":
-            file.writelines(orjson.dumps(result.to_dict(), option=orjson.OPT_APPEND_NEWLINE) for result in results)
+            file.writelines(result_lines(results))
         elif kind in ",\t":
-            rows = [result.to_dict() for result in results]
-            _delimited(rows, list(dict.fromkeys(name for row in rows for name in row)), kind, file)
+            _delimited(result_lines(results), field_names(results), kind, file)
         else:
             _columnar(result_table(results), kind, file)
