@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from .jit import Array, kernel, matrix, tensors, vector_kernel
+from .dispatch import tensors
+from .jit import Array, kernel, matrix, vector_kernel
 from .softmax import segment_softmax
 from .structure import Csr
 

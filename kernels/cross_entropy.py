@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from .jit import Array, kernel, tensors
+from .dispatch import tensors
+from .jit import Array, kernel
 from .softmax import bounds, exponentials, total
 from .structure import Segments, segments_of
 

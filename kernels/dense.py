@@ -13,7 +13,8 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from .jit import Array, matrix, tensors, vector_kernel
+from .dispatch import tensors
+from .jit import Array, matrix, vector_kernel
 
 _FEATURES = binding.get_host_cpu_features().flatten()
 ROWS = 4

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from .jit import Array, tensors, vector_kernel
+from .dispatch import tensors
+from .jit import Array, vector_kernel
 
 
 def dropout(x: Array, rate: float, seed: int) -> Array:

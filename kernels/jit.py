@@ -1,7 +1,5 @@
 """What the numba kernels share."""
 
-import functools
-from types import ModuleType
 from typing import Any, TypeAlias
 
 import numba
@@ -27,11 +25,3 @@ def matrix(rows: int, columns: int, dtype: np.dtype) -> np.ndarray:
     if rows * columns > 4096 and dtype == np.float32:
         return zeros(rows, columns)
     return np.empty((rows, columns), dtype)
-
-
-@functools.cache
-def tensors() -> ModuleType:
-    """The torch side of the ops, imported on first use."""
-    from . import autograd
-
-    return autograd

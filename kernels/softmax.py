@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from .jit import Array, kernel, tensors, vector_kernel
+from .dispatch import tensors
+from .jit import Array, kernel, vector_kernel
 from .structure import Segments, segments_of
 
 

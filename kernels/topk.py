@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .jit import Array, kernel, tensors
+from .dispatch import tensors
+from .jit import Array, kernel
 from .softmax import bounds
 from .structure import Segments, segments_of
 

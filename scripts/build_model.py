@@ -25,6 +25,8 @@ MIX = [
     ("twitter16", 0.5, NO_TEXT, False),
     ("twitter16", 0.7, BY_ACCOUNT, True),
     ("fakenewsnet", 0.08, NO_TEXT | {"shape": 1}, False),
+    # A whole story is many separate tweets, and must not be taken for a thread that has lost its root.
+    ("fakenewsnet", 0.12, {"full": 1}, False),
     ("fakenewsnet", 0.5, BY_ACCOUNT | {"blind": 12, "snapshot": 2}, True),
 ]
 #: Made-up cascades of each kind of spread in an epoch.

@@ -23,7 +23,7 @@ def test_each_way_of_joining_and_the_reason_for_it():
         ("coast_news", "wording"),
         ("commuter_jo", "link"),
     ]
-    assert all(sign in bridge.reason for sign in ("news.example/bridge", "a quote that repeats it", "engineers"))
+    assert all(sign in bridge.reason for sign in ("news.example/bridge", "a quote that repeats it", "cracks"))
     assert (water.threads, "copied text" in water.reason) == (["201", "211"], True)
     assert (rent.threads, rent.source) == (["301"], "301")
 
@@ -43,6 +43,10 @@ def test_a_threshold_of_one_joins_by_hard_evidence_alone():
         ["", ""],
         ["Police closed the harbour", "Police have found a lost dog"],
         ["Rents are rising https://news.example/", "A whale was seen https://news.example"],
+        [
+            "Gunman holds twelve hostages inside the harbour cafe https://news.example/live",
+            "Airport closes its runway as flights are diverted north https://news.example/live",
+        ],
         ["Rents are rising https://video.example/watch?v=1", "A whale was seen https://video.example/watch?v=2"],
     ],
 )

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 import rumortrace as rt
 from rumortrace import kernels, models
-from rumortrace.models import store
+from rumortrace.models import files
 from rumortrace.pyg import edge_index
 
 DEVICES = ["cpu", *(["cuda"] if torch.cuda.is_available() else [])]
@@ -98,11 +98,11 @@ def test_a_saved_model_gives_the_same_answers(tmp_path, architecture):
 
 def test_wrong_model_files_are_refused_at_once(tmp_path):
     models.create("gcn").save(tmp_path / "good")
-    header, arrays = store.read(tmp_path / "good", "model")
+    header, arrays = files.read(tmp_path / "good", "model")
     (tmp_path / "cut").write_bytes((tmp_path / "good").read_bytes()[:-9])
     safetensors.numpy.save_file(arrays, tmp_path / "foreign")
-    store.write(tmp_path / "newer", "model", header | {"format": 99}, arrays)
-    store.write(tmp_path / "misfit", "model", header | {"width": 3}, arrays)
+    files.write(tmp_path / "newer", "model", header | {"format": 99}, arrays)
+    files.write(tmp_path / "misfit", "model", header | {"width": 3}, arrays)
     for name, cause in {
         "missing": "not a readable",
         "cut": "not a readable",

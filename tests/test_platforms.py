@@ -51,6 +51,38 @@ def test_x_a_deleted_root_has_its_time_and_author(write):
     assert by_id(cascades[0])[A]["time"] == "2023-11-14T22:13:20Z"
 
 
+def test_x_v2_fields_named_after_posts_read_the_same(write):
+    ann = {"id": "1", "public_metrics": {"tweet_count": 7}}
+    original = v2(A, "1") | {
+        "note_tweet": {"text": "long", "entities": {"urls": [{"expanded_url": "https://a.example"}]}}
+    }
+    others = [v2(B, "2", A, replied_to=A), v2(C, "3", retweeted=A), v2(D, "4", A, replied_to=B)]
+    text = "\n".join(
+        map(json.dumps, [{"data": others[:2], "includes": {"users": [ann], "tweets": [original]}}, others[2]])
+    )
+    older, newer = (rt.read(write("x.jsonl", text.replace("tweet", word))) for word in ("tweet", "post"))
+    assert newer.json_lines() == older.json_lines()
+    assert (len(newer[0]), by_id(newer[0])[D]["parent"]) == (4, B)
+    assert [by_id(newer[0])[A][name] for name in ("text", "urls", "posts")] == ["long", ["https://a.example"], 7]
+
+
+@pytest.mark.parametrize(
+    ("name", "record", "expected"),
+    [
+        ("a.json", {"id": "1", "account": {"acct": "ann"}, "content": "<p>hi</p>"}, "1"),
+        (
+            "e/x/source-tweet/x.json",
+            {"kind": "t3", "data": {"id": "x", "author": "ann", "title": "hi", "ups": "0" * 50}},
+            "t3_x",
+        ),
+    ],
+)
+@pytest.mark.parametrize("sort_keys", [False, True])
+def test_the_order_of_keys_does_not_hide_the_platform(write, name, record, expected, sort_keys):
+    ((row,),) = (cascade.records() for cascade in rt.read(write(name, json.dumps(record, sort_keys=sort_keys))))
+    assert (row["id"], row["user"], row["text"]) == (expected, "ann", "hi")
+
+
 def test_x_edits_are_one_post(write):
     versions = [v2(id, "1") | {"edit_history_tweet_ids": [A, B]} for id in (B, A)]
     assert answers(write("x.jsonl", [*versions, v2(C, "2", B, replied_to=B)])) == {A: (A, "root", 2)}

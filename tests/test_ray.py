@@ -6,6 +6,7 @@ import signal
 
 import pyarrow.parquet as pq
 import pytest
+from local_ray import local_ray
 from made_up import LOCATOR
 
 import rumortrace as rt
@@ -16,30 +17,8 @@ CASCADES = rt.simulate(120, 20).view("blind") + rt.simulate(80, 20, seed=1)
 
 @pytest.fixture(scope="module")
 def cluster(tmp_path_factory):
-    # Even with usage statistics off, Ray asks the clouds' metadata addresses where it runs, unless it
-    # finds a cluster file in the home folder. And only with clusters disabled does it stay on loopback.
-    home = tmp_path_factory.mktemp("home")
-    (home / "ray_bootstrap_config.yaml").write_text("provider: {type: local}\n")
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("HOME", str(home))
-        patch.setenv("RAY_USAGE_STATS_ENABLED", "0")
-        patch.setenv("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")
-        import ray
-
-        assert not ray._private.ray_constants.ENABLE_RAY_CLUSTER, "ray was imported before its settings were made"
-
-        ray.init(
-            address="local",
-            num_cpus=4,
-            num_gpus=0,
-            include_dashboard=False,
-            _node_ip_address="127.0.0.1",
-            object_store_memory=300 * 2**20,
-        )
-        from rumortrace import ray as distributed
-
+    with local_ray(tmp_path_factory.mktemp("home"), cpus=4, store=300 * 2**20) as distributed:
         yield distributed
-        ray.shutdown()
 
 
 @pytest.fixture

@@ -12,8 +12,11 @@ from typing import TYPE_CHECKING, Any
 from ._core import Cascade, Cascades, Error
 from .history import History
 from .locator import Locator
-from .reading import Problem, ReadError, from_records, read, simulate
-from .result import Candidate, Result, Results
+from .problems import Problem, ReadError
+from .reading import read, simulate
+from .records import from_records
+from .result import Candidate, Result
+from .results import Results
 
 if TYPE_CHECKING:
     from .evaluation import evaluate

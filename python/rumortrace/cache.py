@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 from ._core import Error
-from .reading import StrPath
+from .arguments import StrPath
 
 FORMAT = 1
 

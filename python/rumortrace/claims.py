@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from . import _core
 from ._core import Cascades, Error
-from .reading import from_records
+from .records import from_records
 from .result import Result
 
 #: How alike the opening posts of two groups must be, on average. Tuned on five events of PHEME.

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO
 
-from .reading import StrPath
+from .arguments import StrPath
 
 
 @contextlib.contextmanager

@@ -6,8 +6,9 @@ from typing import Any, TypeAlias
 
 from . import _core
 from ._core import Cascades
+from .arguments import AnyCascades, StrPath, as_cascades
 from .files import replacing
-from .reading import AnyCascades, StrPath, as_cascades, read
+from .reading import read
 
 MAGIC = b"rumortrace"
 

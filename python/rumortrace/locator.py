@@ -8,10 +8,11 @@ import os
 from typing import TYPE_CHECKING
 
 from ._core import Cascades, Error, cores
+from .arguments import AnyCascades, Progress, StrPath, as_cascades
 from .gate import Gate
 from .history import AnyHistory, as_history
-from .reading import AnyCascades, Progress, StrPath, as_cascades
-from .result import Candidate, Result, Results
+from .result import Candidate, Result
+from .results import Results
 
 if TYPE_CHECKING:
     from .llm import LLM

@@ -9,12 +9,13 @@ import numpy as np
 import torch
 
 from ._core import Cascade, Cascades, Error
+from .arguments import AnyCascades, StrPath, as_cascades
 from .batch import Batch
 from .extras import require
 from .kernels import Csr
-from .models import store
+from .models import files, store
 from .models.base import Array, Config, Model, Noise, Output, no_noise, torch_device
-from .reading import AnyCascades, StrPath, as_cascades, from_records
+from .records import from_records
 
 pyg = require("torch_geometric", "pyg")
 
@@ -149,7 +150,7 @@ class PygModel(Model):
 
     def load(self, path: StrPath) -> Self:
         """This module with the weights and calibration that `save` or `train` wrote."""
-        header, arrays = store.read(path, "model")
+        header, arrays = files.read(path, "model")
         loaded = self.to(None)
         try:
             loaded.module.load_state_dict({name: torch.from_numpy(values) for name, values in arrays.items()})

@@ -9,10 +9,13 @@ import numpy as np
 import pyarrow
 
 from ._core import Error
+from .arguments import StrPath, listed
 from .extras import require
-from .formats.writing import post_table, result_table
+from .formats.writing import post_table
 from .locator import Locator
-from .reading import StrPath, from_records, listed, read
+from .reading import read
+from .records import from_records
+from .report.tables import result_table
 
 ray = require("ray", "ray")
 

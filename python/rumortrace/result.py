@@ -6,8 +6,6 @@ from operator import attrgetter
 from typing import Any, Literal
 
 from ._core import Cascade
-from .extras import require
-from .reading import StrPath
 
 
 @dataclass(slots=True)
@@ -64,10 +62,14 @@ class Result:
         return Result(*_every(self))
 
     def to_networkx(self) -> Any:
-        return Results([self]).to_networkx()
+        from .report.graph import to_networkx
+
+        return to_networkx([self])
 
     def _repr_html_(self) -> str:
-        return Results([self])._repr_html_()
+        from .report.page import notebook_table
+
+        return notebook_table([self])
 
 
 _ALWAYS = [own.name for own in fields(Result) if own.default is not None and own.repr]
@@ -80,34 +82,3 @@ _UNSET = (None,) * len(_OPTIONAL)
 def field_names(results: Sequence[Result]) -> list[str]:
     """The keys that `to_dict` gives for any of them."""
     return _ALWAYS + [name for name in _OPTIONAL if any(value is not None for value in map(attrgetter(name), results))]
-
-
-class Results(list[Result]):
-    """A list of results that can also show and export itself."""
-
-    def to_pandas(self) -> Any:
-        return require("pandas", "frames").DataFrame(
-            [result.to_dict() for result in self], columns=field_names(self)
-        )
-
-    def to_arrow(self) -> Any:
-        """An Arrow table, which `polars.from_arrow` takes too."""
-        from .formats.writing import result_table
-
-        return result_table(self)
-
-    def to_networkx(self) -> Any:
-        from .report.graph import to_networkx
-
-        return to_networkx(self)
-
-    def write(self, path: StrPath) -> None:
-        """As the path's ending says: .html, .gexf, .jsonl, .csv, .tsv, .parquet or .arrow."""
-        from .formats.writing import write_results
-
-        write_results(self, path)
-
-    def _repr_html_(self) -> str:
-        from .report.page import notebook_table
-
-        return notebook_table(self)

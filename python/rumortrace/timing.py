@@ -13,7 +13,7 @@ import numpy as np
 from ._core import Cascades
 from .kernels import segment_softmax, topk_gate
 from .locator import Locator
-from .reading import from_records
+from .records import from_records
 
 #: A stage is timed on every batch, and on this many calls at least, as far as its time allows.
 FEWEST_CALLS = 100

@@ -4,85 +4,108 @@ use std::collections::BinaryHeap;
 
 use foldhash::HashSet;
 use petgraph::unionfind::UnionFind;
+use rayon::prelude::*;
 
 use super::closeness;
-use super::terms::{Vector, dot};
+use super::vector::{Dense, Vector, heaviest};
 use crate::text::mix;
 
-/// Posts that stand for a larger cluster.
-const SAMPLE: usize = 12;
+/// Posts whose times stand for a larger cluster's.
+const SAMPLE: usize = 8;
+const MOST_TERMS: usize = 128;
+
+#[derive(Default)]
+struct Cluster {
+    size: u32,
+    /// Its earliest post.
+    first: u32,
+    /// The dot product of two means is the mean of their posts' dot products.
+    mean: Vector,
+    /// Empty for a single post.
+    sample: Vec<u32>,
+}
 
 pub struct Clusters<'a> {
     pub sets: UnionFind<u32>,
-    vectors: &'a [Vector],
     times: &'a [Option<f64>],
-    /// For each root, the size of its cluster and a fixed sample of it.
-    sizes: Vec<u32>,
-    samples: Vec<Vec<u32>>,
+    /// By root.
+    clusters: Vec<Cluster>,
+    terms: usize,
+    dense: Dense,
 }
 
 impl<'a> Clusters<'a> {
-    pub fn new(vectors: &'a [Vector], times: &'a [Option<f64>]) -> Self {
-        let count = vectors.len();
-        Self {
-            sets: UnionFind::new(count),
-            vectors,
-            times,
-            sizes: vec![1; count],
-            samples: (0..count as u32).map(|post| vec![post]).collect(),
-        }
+    pub fn new(vectors: Vec<Vector>, terms: usize, times: &'a [Option<f64>]) -> Self {
+        let clusters = vectors
+            .into_iter()
+            .zip(0..)
+            .map(|(mean, first)| Cluster { size: 1, first, mean, sample: Vec::new() })
+            .collect();
+        Self { sets: UnionFind::new(times.len()), times, clusters, terms, dense: Dense::new(terms) }
     }
 
-    /// The mean, over pairs of their posts, of the cosine times the closeness in time.
-    fn likeness(&self, a: u32, b: u32) -> f32 {
-        let (ours, theirs) = (&self.samples[a as usize], &self.samples[b as usize]);
+    fn sample<'b>(&'b self, root: &'b u32) -> &'b [u32] {
+        let cluster = &self.clusters[*root as usize];
+        if cluster.size == 1 { std::slice::from_ref(root) } else { &cluster.sample }
+    }
+
+    /// The mean cosine over pairs of their posts, times the mean closeness in time.
+    fn likeness(&self, a: u32, b: u32, dense: &mut Dense) -> f32 {
+        let (ours, theirs) = (self.sample(&a), self.sample(&b));
         let pairs = ours.iter().flat_map(|&a| theirs.iter().map(move |&b| (a as usize, b as usize)));
-        let total: f32 =
-            pairs.map(|(a, b)| dot(&self.vectors[a], &self.vectors[b]) * closeness(self.times[a], self.times[b])).sum();
-        total / (ours.len() * theirs.len()) as f32
+        let near = pairs.map(|(a, b)| closeness(self.times[a], self.times[b])).sum::<f32>();
+        let cosine = dense.holding(&self.clusters[a as usize].mean, |dense| dense.dot(&self.clusters[b as usize].mean));
+        cosine * near / (ours.len() * theirs.len()) as f32
     }
 
-    /// Whether the two were apart.
-    pub fn join(&mut self, a: u32, b: u32) -> bool {
-        let (a, b) = (self.sets.find_mut(a) as usize, self.sets.find_mut(b) as usize);
-        let apart = self.sets.union(a as u32, b as u32);
-        if apart {
-            let mut sample = [a, b].map(|root| std::mem::take(&mut self.samples[root])).concat();
-            sample.sort_unstable_by_key(|&post| mix(post.into(), 0));
-            sample.truncate(SAMPLE);
-            let root = self.sets.find_mut(a as u32) as usize;
-            (self.sizes[root], self.samples[root]) = (self.sizes[a] + self.sizes[b], sample);
-        }
-        apart
+    /// If the two were apart, the post that began the later of their clusters.
+    pub fn join(&mut self, a: u32, b: u32) -> Option<u32> {
+        let (a, b, size) = self.ends((a, b))?;
+        let mut sample = [self.sample(&a), self.sample(&b)].concat();
+        sample.sort_unstable_by_key(|&post| mix(post.into(), 0));
+        sample.truncate(SAMPLE);
+        let parts = [a, b].map(|root| std::mem::take(&mut self.clusters[root as usize]));
+        let weighted = parts
+            .iter()
+            .flat_map(|part| part.mean.iter().map(|&(term, weight)| (term, weight * part.size as f32 / size as f32)));
+        let (first, later) = (parts[0].first.min(parts[1].first), parts[0].first.max(parts[1].first));
+        self.sets.union(a, b);
+        self.clusters[self.sets.find_mut(a) as usize] =
+            Cluster { size, first, mean: heaviest(self.dense.sum(weighted), MOST_TERMS), sample };
+        Some(later)
     }
 
     /// The roots of an edge's two clusters and their total size, unless they are one.
-    fn ends(&mut self, (a, b): (u32, u32)) -> Option<(u32, u32, u32)> {
-        let (a, b) = (self.sets.find_mut(a), self.sets.find_mut(b));
-        (a != b).then(|| (a.min(b), a.max(b), self.sizes[a as usize] + self.sizes[b as usize]))
+    fn ends(&self, (a, b): (u32, u32)) -> Option<(u32, u32, u32)> {
+        let (a, b) = (self.sets.find(a), self.sets.find(b));
+        (a != b).then(|| (a.min(b), a.max(b), self.clusters[a as usize].size + self.clusters[b as usize].size))
     }
 
-    /// Joins clusters, the most alike first, while they are at least `threshold` alike. Returns the edges used.
+    /// Joins clusters, the most alike first, while they are at least `threshold` alike. Returns the edges used,
+    /// each with what `join` gave.
     ///
     /// After a join, an edge is measured again only when it comes up.
-    pub fn agglomerate(&mut self, edges: impl Iterator<Item = (u32, u32)>, threshold: f32) -> Vec<(u32, u32)> {
-        let mut measured = HashSet::default();
-        let mut measure = |this: &mut Self, edge: (u32, u32)| {
-            // Many edges run between two clusters, and one is enough.
-            let (a, b, size) = this.ends(edge).filter(|&ends| ends.2 == 2 || measured.insert(ends))?;
+    pub fn agglomerate(&mut self, edges: Vec<(u32, u32)>, threshold: f32) -> Vec<((u32, u32), u32)> {
+        let measure = |this: &Self, dense: &mut Dense, edge: (u32, u32)| {
+            let (a, b, size) = this.ends(edge)?;
+            let likeness = this.likeness(a, b, dense);
             // Positive floats sort as their bits do.
-            Some(this.likeness(a, b))
-                .filter(|&likeness| likeness >= threshold)
-                .map(|likeness| (likeness.to_bits(), edge, size))
+            (likeness >= threshold).then_some((likeness.to_bits(), edge, size))
         };
-        let mut queue: BinaryHeap<_> = edges.filter_map(|edge| measure(self, edge)).collect();
-        let mut used = Vec::new();
-        while let Some((_, edge, size)) = queue.pop() {
-            if self.ends(edge).is_some_and(|ends| ends.2 == size) {
-                self.join(edge.0, edge.1);
-                used.push(edge);
-            } else {
-                queue.extend(measure(self, edge));
+        let first = edges.par_iter().with_min_len(edges.len() / 64);
+        let mut first: Vec<_> = first
+            .map_init(|| Dense::new(self.terms), |dense, &edge| measure(self, dense, edge))
+            .flatten_iter()
+            .collect();
+        first.par_sort_unstable();
+        let (mut again, mut measured) = (BinaryHeap::new(), HashSet::default());
+        let (mut dense, mut used) = (Dense::new(self.terms), Vec::new());
+        while let Some((_, edge, size)) = if again.peek() > first.last() { again.pop() } else { first.pop() } {
+            match self.ends(edge) {
+                Some(ends) if ends.2 == size => used.extend(self.join(edge.0, edge.1).map(|later| (edge, later))),
+                // Many edges run between two clusters, and one is enough.
+                Some(ends) if measured.insert(ends) => again.extend(measure(self, &mut dense, edge)),
+                _ => {}
             }
         }
         used

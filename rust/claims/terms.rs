@@ -4,11 +4,13 @@ use foldhash::{HashMap, HashMapExt};
 use rayon::prelude::*;
 
 use super::closeness;
+use super::vector::{Dense, Vector, heaviest, normalised};
 use crate::text::{Shape, hash_chars, mix, words};
 
 /// Words count as one when they start alike.
 const STEM: usize = 5;
 const MOST_TERMS: usize = 32;
+const SMOOTHED_TERMS: usize = 64;
 /// A term links a post to this many others on each side in time. That keeps the search linear.
 const WINDOW: usize = 64;
 const NEIGHBOURS: usize = 15;
@@ -20,9 +22,6 @@ const COMMON: &str = "a about after all also am amp an and are as at be been bei
     had has have he her here his how i if in into is it its just latest live me more my new news no not now of on or our out over \
     photo report reports rt s said say says she so t than that the their them there they this to up update us via video was watch \
     we were what when which who will with would you your";
-
-/// Terms and their weights, sorted by term.
-pub type Vector = Vec<(u32, f32)>;
 
 /// Each term's hash, with the words that it stands for.
 pub fn terms(text: &str) -> Vec<(u64, &str)> {
@@ -48,35 +47,6 @@ pub fn terms(text: &str) -> Vec<(u64, &str)> {
     found
 }
 
-pub fn dot(a: &[(u32, f32)], b: &[(u32, f32)]) -> f32 {
-    let (mut rest, mut total) = (b, 0.0);
-    for &(term, weight) in a {
-        while let [(other, theirs), tail @ ..] = rest
-            && *other <= term
-        {
-            total += if *other == term { weight * theirs } else { 0.0 };
-            rest = tail;
-        }
-    }
-    total
-}
-
-/// Adds up repeated terms, and keeps the heaviest of the unit vector.
-fn normalised(mut vector: Vector) -> Vector {
-    vector.sort_by_key(|entry| entry.0);
-    vector.dedup_by(|next, kept| {
-        kept.1 += if next.0 == kept.0 { next.1 } else { 0.0 };
-        next.0 == kept.0
-    });
-    let length = vector.iter().map(|entry| entry.1 * entry.1).sum::<f32>().sqrt();
-    if vector.len() > MOST_TERMS {
-        vector.select_nth_unstable_by(MOST_TERMS, |a, b| b.1.total_cmp(&a.1).then(a.0.cmp(&b.0)));
-        vector.truncate(MOST_TERMS);
-        vector.sort_unstable_by_key(|entry| entry.0);
-    }
-    vector.iter().map(|&(term, weight)| (term, weight / length)).collect()
-}
-
 /// The texts' vectors, and the number of distinct terms.
 pub fn vectors(texts: &[&str]) -> (Vec<Vector>, usize) {
     let hashed: Vec<Vec<u64>> =
@@ -90,60 +60,55 @@ pub fn vectors(texts: &[&str]) -> (Vec<Vector>, usize) {
         let (term, count) = known[hash];
         (term, (1.0 + texts.len() as f32 / count as f32).ln().sqrt() * if count > 1 { 1.0 } else { 0.5 })
     };
-    (hashed.par_iter().map(|hashes| normalised(hashes.iter().map(weigh).collect())).collect(), known.len())
+    let vector = |hashes: &Vec<u64>| normalised(hashes.iter().map(weigh).collect(), MOST_TERMS);
+    (hashed.par_iter().map(vector).collect(), known.len())
 }
 
-/// For each vector, its most alike others and how alike. The vectors stand in time order.
-pub fn neighbours(vectors: &[Vector], terms: usize, times: &[Option<f64>]) -> Vec<Vec<(u32, f32)>> {
+#[derive(Clone, Copy)]
+pub struct Neighbour {
+    pub post: u32,
+    pub likeness: f32,
+    /// They share several terms; one is chance.
+    pub joinable: bool,
+}
+
+/// For each vector, its most alike others, best first. The vectors stand in time order.
+pub fn neighbours(vectors: &[Vector], terms: usize, times: &[Option<f64>]) -> Vec<Vec<Neighbour>> {
     let mut carriers = vec![Vec::new(); terms];
     for (vector, post) in vectors.iter().zip(0u32..) {
         vector.iter().for_each(|&(term, weight)| carriers[term as usize].push((post, weight)));
     }
-    let search = |scores: &mut Vec<f32>, (post, vector): (usize, &Vector)| {
-        let mut met = Vec::new();
-        for &(term, weight) in vector {
+    let search = |(scores, dense): &mut (Dense, Dense), (post, vector): (usize, &Vector)| {
+        let around = vector.iter().flat_map(|&(term, weight)| {
             let all = &carriers[term as usize];
             let own = all.partition_point(|&(other, _)| (other as usize) < post);
-            for &(other, theirs) in
-                all[own.saturating_sub(WINDOW)..own].iter().chain(all[own + 1..].iter().take(WINDOW))
-            {
-                if scores[other as usize] == 0.0 {
-                    met.push((other, 0.0));
-                }
-                scores[other as usize] += weight * theirs;
-            }
-        }
-        met.iter_mut().for_each(|(other, score)| *score = std::mem::take(&mut scores[*other as usize]));
-        let keep_best = |met: &mut Vec<(u32, f32)>, count: usize| {
-            let order = |a: &(u32, f32), b: &(u32, f32)| b.1.total_cmp(&a.1).then(a.0.cmp(&b.0));
-            if met.len() > count {
-                met.select_nth_unstable_by(count, order);
-                met.truncate(count);
-            }
-            met.sort_unstable_by(order);
-        };
-        keep_best(&mut met, 3 * NEIGHBOURS);
-        met.iter_mut().for_each(|(other, score)| {
-            *score = dot(vector, &vectors[*other as usize]) * closeness(times[post], times[*other as usize])
+            all[own.saturating_sub(WINDOW)..all.len().min(own + 1 + WINDOW)]
+                .iter()
+                .map(move |&(other, theirs)| (other, weight * theirs))
         });
-        keep_best(&mut met, NEIGHBOURS);
-        met.clone()
+        let likely = heaviest(scores.sum(around), 3 * NEIGHBOURS);
+        let mut near: Vec<_> = dense.holding(vector, |dense| {
+            let measure = |&(other, _): &(u32, f32)| Neighbour {
+                post: other,
+                likeness: dense.dot(&vectors[other as usize]) * closeness(times[post], times[other as usize]),
+                joinable: dense.shared(&vectors[other as usize]) > 1,
+            };
+            likely.iter().filter(|(other, _)| *other as usize != post).map(measure).collect()
+        });
+        near.sort_unstable_by_key(|other| (std::cmp::Reverse(other.likeness.to_bits()), other.post));
+        near[..near.len().min(NEIGHBOURS)].to_vec()
     };
-    vectors
-        .par_iter()
-        .enumerate()
-        .with_min_len(vectors.len() / 64)
-        .map_init(|| vec![0.0; vectors.len()], search)
-        .collect()
+    let posts = vectors.par_iter().enumerate().with_min_len(vectors.len() / 64);
+    posts.map_init(|| (Dense::new(vectors.len()), Dense::new(terms)), search).collect()
 }
 
 /// Each vector with part of its neighbours' words, so that two wordings of one claim meet.
-pub fn smoothed(vectors: &[Vector], neighbours: &[Vec<(u32, f32)>]) -> Vec<Vector> {
-    let smooth = |(own, near): (&Vector, &Vec<(u32, f32)>)| {
-        let theirs = near.iter().flat_map(|&(other, likeness)| {
-            vectors[other as usize].iter().map(move |&(term, weight)| (term, weight * likeness * BORROWED))
+pub fn smoothed(vectors: &[Vector], terms: usize, neighbours: &[Vec<Neighbour>]) -> Vec<Vector> {
+    let smooth = |dense: &mut Dense, (own, near): (&Vector, &Vec<Neighbour>)| {
+        let theirs = near.iter().flat_map(|other| {
+            vectors[other.post as usize].iter().map(|&(term, weight)| (term, weight * other.likeness * BORROWED))
         });
-        normalised(own.iter().copied().chain(theirs).collect())
+        normalised(dense.sum(own.iter().copied().chain(theirs)), SMOOTHED_TERMS)
     };
-    vectors.par_iter().zip(neighbours).map(smooth).collect()
+    vectors.par_iter().zip(neighbours).with_min_len(vectors.len() / 64).map_init(|| Dense::new(terms), smooth).collect()
 }

@@ -28,13 +28,14 @@ fn enter<'a>(thread: &Path, sink: &'a mut Sink) -> &'a mut Group {
 
 /// A file of `source-tweets/`, `reactions/` or `replies/`.
 pub fn post(path: &Path, data: &[u8], sink: &mut Sink) -> Result<(), Flaw> {
+    let tweet = Tweet::parse(data);
     // RumourEval keeps Reddit threads in the same layout.
-    if memchr::memmem::find(&data[..data.len().min(40)], b"\"kind\"").is_some() {
+    if tweet.is_err() && memchr::memmem::find(data, b"\"kind\"").is_some() {
         return reddit::read(data, &mut sink.table, 1);
     }
     enter(folder(folder(path)), sink);
     sink.part(|table| {
-        let mut post = Tweet::parse(data)?.post;
+        let mut post = tweet?.post;
         post.is_source = name(folder(path)).starts_with("source-");
         table.push(&post, 1);
         Ok(())

@@ -26,6 +26,7 @@ enum Kind {
 struct Signs {
     kind: bool,
     data: bool,
+    account: bool,
     subreddit: bool,
     created_utc: bool,
     version_two: bool,
@@ -47,20 +48,21 @@ fn scan<'a>(data: &'a [u8], options: &Options, cells: &mut Cells<'a>) -> Result<
                     (b"user" | b"retweeted_status", Peek::Object) => certain = Some(x::v1),
                     (b"delete", Peek::Object) => certain = Some(x::deletion),
                     (b"includes" | b"referenced_tweets" | b"edit_history_tweet_ids", _) => certain = Some(x::v2),
+                    (b"referenced_posts" | b"edit_history_post_ids", _) => certain = Some(x::v2),
                     (b"thread" | b"feed" | b"post", _) => certain = Some(bluesky::thread),
                     (b"record", Peek::Object) => certain = Some(bluesky::view),
                     (b"commit", Peek::Object) => certain = Some(bluesky::commit),
                     (b"ancestors" | b"descendants", Peek::Array) => certain = Some(mastodon::read),
                     (b"account", Peek::Object) if !signs.kind && cells.has(Field::Id) => certain = Some(mastodon::read),
+                    (b"account", Peek::Object) => (signs.account, signs.notice) = (true, true),
                     (b"data", _) if signs.kind => certain = Some(reddit::read),
                     (b"data", _) => signs.data = true,
                     (b"public_metrics", _) => signs.version_two = true,
                     (b"statuses", Peek::Array) => signs.wrapper = Some(b"statuses"),
                     (b"posts", Peek::Array) => signs.wrapper = Some(b"posts"),
-                    (
-                        b"errors" | b"meta" | b"limit" | b"identity" | b"account" | b"status_withheld" | b"scrub_geo",
-                        _,
-                    ) => signs.notice = true,
+                    (b"errors" | b"meta" | b"limit" | b"identity" | b"status_withheld" | b"scrub_geo", _) => {
+                        signs.notice = true
+                    }
                     _ => {}
                 }
                 if certain.is_some() {
@@ -89,6 +91,7 @@ fn scan<'a>(data: &'a [u8], options: &Options, cells: &mut Cells<'a>) -> Result<
         _ if options.is_mapped() => Kind::Row,
         Signs { kind: true, data: true, .. } if !has_id => Kind::Platform(reddit::read),
         Signs { subreddit: true, created_utc: true, .. } if !cells.has(Field::Cascade) => Kind::Platform(reddit::read),
+        Signs { account: true, .. } if has_id => Kind::Platform(mastodon::read),
         Signs { data: true, .. } if !has_id => Kind::Platform(x::v2),
         Signs { version_two: true, .. } if has_id => Kind::Platform(x::v2),
         Signs { wrapper: Some(key), .. } if !has_id => Kind::Wrapper(key),

@@ -9,7 +9,8 @@ from typing import Any
 
 import orjson
 
-from ..reading import Problem, Progress
+from ..arguments import Progress
+from ..problems import Problem
 
 #: Work that ends sooner shows no progress.
 PATIENCE_SECONDS = 1.0

@@ -4,7 +4,8 @@ import argparse
 from typing import Any
 
 from .._core import VIEWS
-from ..formats.writing import RESULT_KINDS, kind_of, refuse_overwrite, write_results
+from ..formats.writing import kind_of, refuse_overwrite
+from ..report.tables import RESULT_KINDS, write_results
 from ..result import Result
 from . import options
 from .console import Console

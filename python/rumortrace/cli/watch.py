@@ -6,9 +6,9 @@ import signal
 import sys
 
 from ..extras import require
-from ..formats.writing import write_results
 from ..history import History
 from ..reading import simulate
+from ..report.tables import write_results
 from ..result import Result
 from . import options
 from .console import Console

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from .._core import Error
+from ..arguments import StrPath
 from ..extras import require
-from ..reading import StrPath
 from .scores import Row
 
 

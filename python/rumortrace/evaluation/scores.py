@@ -7,9 +7,9 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from .._core import BASELINES, Cascades, Error
+from ..arguments import AnyCascades, Progress, as_cascades
 from ..locator import Locator
 from ..metrics import Ranks, auroc, calibration_error, interval, set_figures
-from ..reading import AnyCascades, Progress, as_cascades
 from ..result import Result
 from ..scoring import Scored, labelled
 from ..splits import position

@@ -1,12 +1,9 @@
 """The formats that Python's libraries read and write for the core. Each imports its library late."""
 
-import zlib
-from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 from .._core import Cascades, Reader
-from ..reading import Problem, plain
+from ..problems import Problem
 
 TABLES = {".parquet", ".pq", ".arrow", ".feather", ".ipc"}
 
@@ -50,31 +47,3 @@ def _add_table(reader: Reader, path: Path, content: bytes | None) -> list[Proble
         return [Problem(str(path), 0, f"not a readable Parquet or Arrow file ({error})")]
     reader.add_arrow(path, table.__arrow_c_stream__())
     return []
-
-
-def add_object(reader: Reader, given: Any) -> None:
-    """A data frame, an Arrow table or a NetworkX graph."""
-    if hasattr(given, "is_directed"):
-        reader.add_rows("graph", _graph_rows(given), plain)
-        return
-    if hasattr(given, "iloc"):
-        given = given.reset_index(drop=not any(given.index.names) or given.index.name in given.columns)
-        given = given[[name for name in given.columns if reader.reads(str(name))]]
-    try:
-        stream = given.__arrow_c_stream__()
-    except (TypeError, ValueError, OverflowError):
-        # A pandas column may mix types, and an Arrow column may not.
-        reader.add_rows("records", given.to_dict("records"), plain)
-    else:
-        reader.add_arrow("records", stream)
-
-
-def _graph_rows(graph: Any) -> Iterator[dict[str, Any]]:
-    """One cascade. A directed edge runs from parent to child, unless its reverse is there too."""
-    directed = graph.is_directed()
-    name = graph.name or f"graph-{zlib.crc32(repr(sorted(map(str, graph))).encode()):08x}"
-    for node, attributes in graph.nodes(data=True):
-        before = list(graph.pred[node] if directed else graph[node])
-        links = {other for other in before if not directed or graph.has_edge(node, other)}
-        ties = {"parent": [str(other) for other in before if other not in links], "links": list(map(str, links))}
-        yield {"cascade": name} | attributes | {"id": str(node)} | ties

@@ -10,7 +10,8 @@ import numpy as np
 
 from .._core import Cascades, Error
 from ..extras import require
-from ..reading import Problem, from_records
+from ..problems import Problem
+from ..records import from_records
 
 
 class PlainUnpickler(pickle.Unpickler):

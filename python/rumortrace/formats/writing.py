@@ -1,20 +1,15 @@
-"""Post tables and results as JSON Lines, CSV, TSV, Parquet or Arrow. A file is written whole or not at all."""
+"""Tables as JSON Lines, CSV, TSV, Parquet or Arrow. A file is written whole or not at all."""
 
 import contextlib
 import io
 import os
 import sys
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import accumulate, chain
-from operator import attrgetter
 from typing import Any, BinaryIO
 
-import orjson
-
 from .._core import Cascades, Error, delimited
+from ..arguments import StrPath
 from ..files import replacing
-from ..reading import StrPath
-from ..result import Result, field_names
 
 KINDS = {
     ".jsonl": "json",
@@ -26,7 +21,6 @@ KINDS = {
     ".arrow": "arrow",
     ".feather": "arrow",
 }
-RESULT_KINDS = KINDS | {".html": "html", ".gexf": "gexf"}
 POST_COLUMNS = {
     **dict.fromkeys(["cascade", "id", "parent"], "string"),
     **dict.fromkeys(["links", "quotes", "urls"], "list"),
@@ -38,20 +32,7 @@ POST_COLUMNS = {
     **dict.fromkeys(["event", "claim"], "string"),
     "rumor": "bool",
 }
-RESULT_COLUMNS = {
-    **dict.fromkeys(["cascade", "source", "user"], "string"),
-    "observed": "bool",
-    "probability": "float64",
-    "posts": "int64",
-    **dict.fromkeys(["stage", "basis"], "string"),
-    **dict.fromkeys(["source_absent", "entropy"], "float64"),
-    "uncertain": "bool",
-    "reason": "string",
-    "candidates": "candidates",
-    **dict.fromkeys(["threads", "candidate_set", "sources"], "list"),
-    **dict.fromkeys(["later_starts", "llm"], "json"),
-}
-#: Cascades that are turned into text at a time.
+#: Cascades or results that are turned into text at a time.
 CHUNK = 2000
 
 
@@ -70,17 +51,17 @@ def refuse_overwrite(path: StrPath, inputs: Iterable[StrPath]) -> None:
         raise Error(f"{path} is an input too; write to another file")
 
 
-def _output(path: StrPath | None) -> contextlib.AbstractContextManager[BinaryIO]:
+def output(path: StrPath | None) -> contextlib.AbstractContextManager[BinaryIO]:
     return contextlib.nullcontext(sys.stdout.buffer) if path is None else replacing(path)
 
 
-def _delimited(chunks: Iterable[bytes], names: Sequence[str], delimiter: str, file: BinaryIO) -> None:
+def write_delimited(chunks: Iterable[bytes], names: Sequence[str], delimiter: str, file: BinaryIO) -> None:
     # The byte-order mark is how Excel knows UTF-8.
     file.write(f"{delimiter.join(names)}\r\n".encode("utf-8-sig"))
     file.writelines(delimited(lines, names, ord(delimiter)) for lines in chunks)
 
 
-def _columnar(table: Any, kind: str, file: BinaryIO) -> None:
+def write_columnar(table: Any, kind: str, file: BinaryIO) -> None:
     import pyarrow.feather
     import pyarrow.parquet
 
@@ -133,50 +114,10 @@ def _uniquely_named(cascades: Cascades) -> Cascades:
 
 def write_posts(cascades: Cascades, path: StrPath | None) -> None:
     kind, cascades = kind_of(path), _uniquely_named(cascades)
-    with _output(path) as file:
+    with output(path) as file:
         if kind == "json":
             file.writelines(_chunks(cascades))
         elif kind in ",\t":
-            _delimited(_chunks(cascades), list(POST_COLUMNS), kind, file)
+            write_delimited(_chunks(cascades), list(POST_COLUMNS), kind, file)
         else:
-            _columnar(post_table(cascades), kind, file)
-
-
-def result_lines(results: Sequence[Result]) -> Iterator[bytes]:
-    """The results as JSON Lines, many to a piece."""
-    for start in range(0, len(results), CHUNK):
-        yield b"".join([orjson.dumps(result.to_dict()) + b"\n" for result in results[start : start + CHUNK]])
-
-
-def result_table(results: Sequence[Result]) -> Any:
-    """The results as an Arrow table, whose types do not depend on which values happen to be null."""
-    import pyarrow
-
-    def column(name: str, kind: str) -> Any:
-        values = list(map(attrgetter(name), results))
-        if kind == "json":
-            return pyarrow.array([None if value is None else orjson.dumps(value) for value in values], "string")
-        if kind != "candidates":
-            return pyarrow.array(values, pyarrow.list_(pyarrow.string()) if kind == "list" else kind)
-        flat, kinds = list(chain.from_iterable(values)), {"id": "string", "user": "string", "probability": "float64"}
-        parts = [pyarrow.array(list(map(attrgetter(part), flat)), own) for part, own in kinds.items()]
-        ends = pyarrow.array(accumulate(map(len, values), initial=0), "int32")
-        return pyarrow.ListArray.from_arrays(ends, pyarrow.StructArray.from_arrays(parts, list(kinds)))
-
-    return pyarrow.table({name: column(name, kind) for name, kind in RESULT_COLUMNS.items()})
-
-
-def write_results(results: Sequence[Result], path: StrPath | None) -> None:
-    kind = kind_of(path, kinds=RESULT_KINDS)
-    if path is not None and kind in ("html", "gexf"):
-        from ..report import graph, page
-
-        (page.write_html if kind == "html" else graph.write_gexf)(results, path)
-        return
-    with _output(path) as file:
-        if kind == "json":
-            file.writelines(result_lines(results))
-        elif kind in ",\t":
-            _delimited(result_lines(results), field_names(results), kind, file)
-        else:
-            _columnar(result_table(results), kind, file)
+            write_columnar(post_table(cascades), kind, file)

@@ -6,8 +6,8 @@ import re
 from pathlib import Path
 
 from .._core import Error
+from ..arguments import StrPath
 from ..extras import require
-from ..reading import StrPath
 
 HUB_NAME = re.compile(r"(?P<repository>\w[\w.-]*/\w[\w.-]*)(:(?P<variant>[\w.-]+))?")
 DEFAULT_VARIANT = "Q4_K_M"

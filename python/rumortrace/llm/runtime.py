@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from .._core import Error, cores
-from ..reading import StrPath
+from ..arguments import StrPath
 from . import files
 from .backend import Prompt
 from .forms import Form
@@ -42,7 +42,7 @@ class Engine:
         settings.n_threads = settings.n_threads_batch = runtime.threads
         with captured() as lines:
             self.handle = llama.llama_init_from_model(model, settings)
-        self.batch = llama.llama_batch_init(BATCH, 0, 1)
+        self.batch = self.handle and llama.llama_batch_ext_init(self.handle)
         weakref.finalize(self, self._free, model, self.handle, self.batch)
         if not self.handle:
             raise Error(
@@ -55,7 +55,7 @@ class Engine:
     @staticmethod
     def _free(model: Any, handle: Any, batch: Any) -> None:
         with captured():
-            llama.llama_batch_free(batch)
+            llama.llama_batch_ext_free(batch)
             llama.llama_free(handle)
             llama.llama_model_free(model)
 
@@ -69,12 +69,15 @@ class Engine:
         logits, batch = {}, self.batch
         for start in range(0, len(entries), BATCH):
             part = entries[start : start + BATCH]
-            batch.n_tokens = len(part)
-            for i, entry in enumerate(part):
-                batch.token[i], batch.pos[i], batch.seq_id[i][0], batch.logits[i] = entry
-                batch.n_seq_id[i] = 1
+            llama.llama_batch_ext_clear(batch)
+            for token, position, sequence, wanted in part:
+                if (i := llama.llama_batch_ext_add_token(batch, sequence, token)) < 0:
+                    raise Error(f"llama.cpp refused a token, with status {i}")
+                llama.llama_batch_ext_set_pos(batch, i, ctypes.byref(llama.llama_pos(position)))
+                if wanted:
+                    llama.llama_batch_ext_set_output_logits(batch, i, True)
             with captured() as lines:
-                if status := llama.llama_decode(self.handle, batch):
+                if status := llama.llama_process(self.handle, llama.LLAMA_PROCESS_TYPE_DECODE, batch):
                     raise Error(f"llama.cpp failed with status {status} ({complaint(lines)})")
                 for i, (_, _, sequence, wanted) in enumerate(part):
                     if wanted:

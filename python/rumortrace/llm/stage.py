@@ -14,9 +14,10 @@ import numpy as np
 import orjson
 
 from .._core import Cascade, Error
+from ..arguments import AnyCascades, Progress, StrPath, as_cascades
 from ..cache import Cache
 from ..files import cache_folder
-from ..reading import AnyCascades, Progress, StrPath, as_cascades, from_records
+from ..records import from_records
 from ..result import Candidate, Result
 from . import fast, paper
 from .advisor import Advisor

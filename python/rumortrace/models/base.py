@@ -11,7 +11,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeAlias
 import numpy as np
 
 from .._core import FEATURES, Cascade, Cascades, Error
-from ..reading import StrPath
+from ..arguments import StrPath
+from .files import write
 
 if TYPE_CHECKING:
     from ..batch import Batch
@@ -132,7 +133,16 @@ class Model:
         if self.config.embeddings:
             from .embeddings import embed
 
-            x = np.concatenate([x, *(embed(kind, batch, self.config) for kind in self.config.embeddings)], 1)
+            x = np.concatenate(
+                [
+                    x,
+                    *(
+                        embed(kind, width, batch, self.config.encoders)
+                        for kind, width in self.config.embeddings.items()
+                    ),
+                ],
+                1,
+            )
         return self.put(x)
 
     def put(self, array: np.ndarray) -> Array:
@@ -154,8 +164,6 @@ class Model:
 
     def save(self, path: StrPath) -> None:
         """Writes one safetensors file, atomically."""
-        from .store import write
-
         write(path, "model", asdict(self.config), {name: self.stored(name) for name in self.weights})
 
     def stored(self, name: str) -> np.ndarray:

@@ -13,7 +13,6 @@ from ..batch import Batch
 from ..cache import Cache
 from ..extras import require
 from ..files import cache_folder
-from .base import Config
 
 #: The encoders of new models; a stored model names its own. `RUMORTRACE_BERT` and `RUMORTRACE_SPACY` choose others.
 ENCODERS = {"bert": "google-bert/bert-base-uncased", "spacy": "en_core_web_lg"}
@@ -24,8 +23,7 @@ def default_encoder(kind: str) -> str:
     return os.environ.get(f"RUMORTRACE_{kind.upper()}") or ENCODERS[kind]
 
 
-def embed(kind: str, batch: Batch, config: Config) -> np.ndarray:
-    width = config.embeddings[kind]
+def embed(kind: str, width: int, batch: Batch, encoders: dict[str, str]) -> np.ndarray:
     if kind == "content":
         tokens = batch.tokens
         rows = np.repeat(np.arange(tokens.count) * width, np.diff(tokens.ptr))
@@ -36,7 +34,7 @@ def embed(kind: str, batch: Batch, config: Config) -> np.ndarray:
         if given.shape[1] not in (0, width):
             raise Error(f"this model reads {width} given features, and these cascades have {given.shape[1]}")
         return given if given.shape[1] else np.zeros((len(given), width), np.float32)
-    return encoder(kind, config.encoders[kind])([text for cascade in batch.cascades for text in cascade.texts], width)
+    return encoder(kind, encoders[kind])([text for cascade in batch.cascades for text in cascade.texts], width)
 
 
 def _bert(name: str) -> Encode:

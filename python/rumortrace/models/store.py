@@ -11,8 +11,8 @@ import orjson
 import safetensors.numpy
 
 from .._core import FEATURES, Error
+from ..arguments import StrPath
 from ..files import replacing
-from ..reading import StrPath
 from .base import Config, Model, aligned
 
 FORMAT = 1

@@ -11,10 +11,12 @@ from typing import Any
 
 from .. import _core
 from .._core import Cascade, Cascades, Error
+from ..arguments import StrPath
 from ..files import replacing
 from ..history import History
 from ..locator import Locator
-from ..reading import Problem, StrPath, plain
+from ..problems import Problem
+from ..records import plain
 from ..result import Result
 from .metrics import COUNTERS, Metrics
 from .refiner import Refiner

@@ -10,7 +10,8 @@ from collections.abc import Callable, Iterator
 import orjson
 
 from .._core import Error
-from ..reading import Problem, StrPath
+from ..arguments import StrPath
+from ..problems import Problem
 from ..result import Result
 from .monitor import Monitor
 

@@ -1,13 +1,17 @@
 """Results as a NetworkX graph, and as GEXF for Gephi."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Iterable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from ..arguments import StrPath
 from ..extras import require
 from ..files import replacing
-from ..reading import StrPath
-from ..result import Result
+
+if TYPE_CHECKING:
+    from ..result import Result
 
 #: XML 1.0 cannot hold these at all.
 NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")

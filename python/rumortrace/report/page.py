@@ -1,18 +1,22 @@
 """One self-contained web page. Posts reach it as JSON, and its script shows them only as text."""
 
+from __future__ import annotations
+
 import base64
 import hashlib
 import heapq
 import html
 from collections.abc import Sequence
 from importlib import resources
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import orjson
 
+from ..arguments import StrPath
 from ..files import replacing
-from ..reading import StrPath
-from ..result import Result
+
+if TYPE_CHECKING:
+    from ..result import Result
 
 #: The page holds the words of about this many posts. Candidates always have theirs; of the rest, the earliest do.
 DESCRIBED = 150_000

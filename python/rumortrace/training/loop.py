@@ -13,7 +13,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 from .._core import Cascades, Error
 from ..batch import Batch, spans
 from ..kernels import dropout, segment_cross_entropy
-from ..models import Model, store
+from ..models import Model, files
 from ..models.base import Noise, host
 from ..ranking import Ranker
 from ..scoring import Scored
@@ -149,12 +149,12 @@ class Checkpoint(NamedTuple):
         for index, state in trainer.optimiser.state_dict()["state"].items():
             arrays |= {f"optimiser/{index}/{name}": host(values) for name, values in state.items()}
         progress = [trainer.epoch, trainer.best_epoch, trainer.best_merit]
-        store.write(self.path, "checkpoint", {"fingerprint": self.fingerprint, "progress": progress}, arrays)
+        files.write(self.path, "checkpoint", {"fingerprint": self.fingerprint, "progress": progress}, arrays)
 
     def resume(self, trainer: Trainer) -> bool:
         if not self.path.exists():
             return False
-        header, arrays = store.read(self.path, "checkpoint")
+        header, arrays = files.read(self.path, "checkpoint")
         if header["fingerprint"] != self.fingerprint:
             raise Error(f"{self.path} belongs to a run with other data or settings; delete it, or write elsewhere")
         trainer.epoch, trainer.best_epoch, trainer.best_merit = header["progress"]

@@ -10,9 +10,9 @@ import numpy as np
 
 from .. import models
 from .._core import Cascades, cores
+from ..arguments import AnyCascades, StrPath, as_cascades
 from ..history import AnyHistory, History, as_history
 from ..models import Model
-from ..reading import AnyCascades, StrPath, as_cascades
 from .calibration import calibrate
 from .examples import epochs, kept, viewed
 from .settings import Settings, resolve

@@ -34,6 +34,11 @@ impl<'d, 'a> Json<'d, 'a> {
         })
     }
 
+    /// The part at whichever of two paths is there.
+    pub fn either(self, path: &str, other: &str) -> Self {
+        Some(self.at(path)).filter(|part| !matches!(part.0, JsonValue::Null)).unwrap_or_else(|| self.at(other))
+    }
+
     pub fn is_object(self) -> bool {
         matches!(self.0, JsonValue::Object(_))
     }

@@ -1,6 +1,7 @@
 //! X (Twitter): API v2 pages and flattened tweets, and v1.1 tweets outside a corpus.
 //!
 //! A tweet's id tells its time, and a reply names its parent's author. So even a deleted parent has both.
+//! Responses of v2 name their fields after tweets or, in newer ones, after posts.
 
 use foldhash::HashMap;
 
@@ -46,30 +47,34 @@ fn add_v2(tweet: Json, users: &HashMap<&str, Json>, table: &mut Table, line: u64
     let author = users.get(tweet.str("author_id")).copied().unwrap_or(tweet.at("author"));
     let version = tweet.required("id")?;
     // Every edit has a new id. The post goes by its first, and the others lead back to that.
-    let versions: Vec<_> =
-        tweet.at("edit_history_tweet_ids").items().map(|id| id.value().id()).collect::<Result<_, _>>()?;
+    let versions: Vec<_> = tweet
+        .either("edit_history_tweet_ids", "edit_history_post_ids")
+        .items()
+        .map(|id| id.value().id())
+        .collect::<Result<_, _>>()?;
     let id = versions.first().unwrap_or(&version);
     versions.iter().skip(1).for_each(|later| table.push(&named(later, "", id), line));
+    let note = tweet.either("note_tweet", "note_post");
     let mut post = Post {
         id: id.clone(),
         time: tweet.get("created_at").time()?.filter(|_| *id == version).or(Time::of_tweet(id)),
         user: tweet.get("author_id").or(author.get("id")).id()?,
         handle: author.str("username").into(),
-        text: tweet.get("note_tweet.text").or(tweet.get("text")).text()?,
+        text: note.get("text").or(tweet.get("text")).text()?,
         profile: Profile {
             followers: author.get("public_metrics.followers_count").count()?,
             following: author.get("public_metrics.following_count").count()?,
-            posts: author.get("public_metrics.tweet_count").count()?,
+            posts: author.either("public_metrics.tweet_count", "public_metrics.post_count").value().count()?,
             verified: Profile::flag(author.get("verified").flag()?),
             joined: Profile::day(author.get("created_at").time()?),
         },
         ..Post::default()
     };
-    let references = tweet.at("referenced_tweets").items();
+    let references = tweet.either("referenced_tweets", "referenced_posts").items();
     let of_kind = |kind: &str| {
         references.clone().find(|reference| reference.str("type") == kind).map_or("", |reference| reference.str("id"))
     };
-    let retweeted = of_kind("retweeted");
+    let retweeted = of_kind("retweeted").max(of_kind("reposted"));
     if retweeted.is_empty() {
         let (parent, root) = (of_kind("replied_to"), tweet.str("conversation_id"));
         let root = if root == version || versions.iter().any(|own| own == root) { "" } else { root };
@@ -81,7 +86,8 @@ fn add_v2(tweet: Json, users: &HashMap<&str, Json>, table: &mut Table, line: u64
             table.push(&named(root, "", ""), line);
         }
         post.tie(Tie::Quote, of_kind("quoted").into());
-        tweet.at("entities.urls").items().for_each(|url| post.tie(Tie::Url, url.str("expanded_url").into()));
+        let urls = tweet.at("entities.urls").items().chain(note.at("entities.urls").items());
+        urls.for_each(|url| post.tie(Tie::Url, url.str("expanded_url").into()));
     } else {
         post.parent = retweeted.into();
         table.push(&named(retweeted, "", ""), line);
@@ -101,7 +107,7 @@ pub fn v2(data: &[u8], table: &mut Table, line: u64) -> Result<(), Flaw> {
         let tweets = if record.get("id").is_missing() { record.at("data") } else { record };
         tweets
             .items()
-            .chain(record.at("includes.tweets").items())
+            .chain(record.either("includes.tweets", "includes.posts").items())
             .try_for_each(|tweet| add_v2(tweet, &users, table, line))
     })
 }
