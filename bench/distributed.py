@@ -1,6 +1,6 @@
 """Ray on this machine against one process, from made-up Parquet shards to Parquet results.
 
-python bench/distributed.py [MILLIONS]    Of posts in the large input; 16 by default.
+python bench/distributed.py [MILLIONS]    Of posts in the large input; 23 by default.
 """
 
 import sys
@@ -30,7 +30,7 @@ def write_shards(folder: Path, cascades: int, count: int) -> None:
 
 
 def main() -> None:
-    millions = int(sys.argv[1]) if sys.argv[1:] else 16
+    millions = int(sys.argv[1]) if sys.argv[1:] else 23
     with tempfile.TemporaryDirectory() as scratch:
         rows, inputs = [], {"one cascade": (1, 1), f"{millions} million posts": (10_000, 2 * millions)}
         for name, size in inputs.items():

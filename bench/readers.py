@@ -1,6 +1,6 @@
 """Each table and platform reader on made-up exports, from one cascade to many millions of posts.
 
-python bench/readers.py [MILLIONS] [FORMAT…]    16 million by default, which takes 6 GB of scratch space at a time.
+python bench/readers.py [MILLIONS] [FORMAT…]    23 million by default, which takes 10 GB of scratch space at a time.
 
 Each side is a fresh process, start-up included. The peer is the obvious Python: it loads the posts, and groups
 them under their roots. We also read the times and profiles, and name each source.
@@ -131,7 +131,7 @@ def main() -> None:
 
     from rumortrace.cli.console import Console
 
-    millions, names = int(sys.argv[1]) if sys.argv[1:] else 16, sys.argv[2:] or FORMATS
+    millions, names = int(sys.argv[1]) if sys.argv[1:] else 23, sys.argv[2:] or FORMATS
     commands = {
         "": f"{Path(sys.executable).with_name('rumortrace')} locate --json",
         "peer's ": f"{sys.executable} {Path(__file__).resolve()} --peer",

@@ -3,11 +3,12 @@
 use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use crate::cascade::Meta;
 use crate::dates::{DateOrder, Reading};
 use crate::post::{Post, Presence, Profile, Tie};
-use crate::text::{append, same};
+use crate::text::{append, mix, same};
 use crate::time::Time;
 
 /// The cascade that a run of rows belongs to. Groups with one scope and name are one cascade.
@@ -57,6 +58,9 @@ pub struct Table {
     /// Inputs with a date that can be read in one order only.
     #[serde(skip)]
     pub orders: Vec<(u32, DateOrder)>,
+    /// Hashes of the latest posts that were only named.
+    #[serde(skip)]
+    named: Vec<u64>,
     /// The input that new rows come from.
     pub file: u32,
 }
@@ -101,6 +105,23 @@ impl Table {
         });
     }
 
+    /// Adds a post that another names. Every reply names its thread's root, so a recent repeat is left out.
+    pub fn push_named(&mut self, post: &Post, line: u64) {
+        const REMEMBERED: usize = 256;
+        let seed = mix(self.groups.len() as u64, self.file.into());
+        let key =
+            [&post.id, &post.parent, &post.user].iter().fold(seed, |key, part| xxh3_64_with_seed(part.as_bytes(), key));
+        self.named.resize(REMEMBERED, 0);
+        if std::mem::replace(&mut self.named[key as usize % REMEMBERED], key) != key {
+            self.push(post, line);
+        }
+    }
+
+    /// Gives up the room that it grew into, for the next table to use.
+    pub fn trim(&mut self) {
+        (self.text, self.rows, self.named) = (self.text.clone(), self.rows.clone(), Vec::new());
+    }
+
     /// Adds a post whose time may have to wait for the rest of its file.
     pub fn push_dated(&mut self, post: &mut Post, reading: Option<Reading>, line: u64) {
         match reading {
@@ -125,7 +146,7 @@ impl Table {
         if post.parent.is_empty() {
             post.parent = root.to_owned().into();
         } else {
-            self.push(&Post { parent: root.into(), ..Post::named(&*post.parent) }, line);
+            self.push_named(&Post { parent: root.into(), ..Post::named(&*post.parent) }, line);
         }
     }
 
@@ -170,12 +191,12 @@ impl Table {
     }
 
     /// The rows of each group.
-    pub fn spans(&self) -> impl Iterator<Item = Range<usize>> {
+    pub fn spans(&self) -> impl Iterator<Item = Range<u32>> {
         let mut end = 0;
         (0..self.groups.len() as u32).map(move |group| {
             let start = end;
             end += self.rows[start..].iter().take_while(|row| row.group == group).count();
-            start..end
+            start as u32..end as u32
         })
     }
 }

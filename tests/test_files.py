@@ -5,6 +5,7 @@ import csv
 import gzip
 import io
 import lzma
+import random
 import subprocess
 import sys
 import tarfile
@@ -310,3 +311,22 @@ def test_too_large_a_cascade_is_refused_and_the_others_answered(write):
     table = b"cascade,id\nsmall,a\n" + b"big,a\n" * 5_000_001
     assert list(answers(write("t.csv", table), on_error=problems.append)) == ["small"]
     assert "limit of 5,000,000" in problems[0].message
+
+
+@pytest.mark.parametrize("suffix", ["jsonl", "csv", "parquet"])
+def test_links_find_their_cascades_across_the_pieces_of_a_large_file(tmp_path, suffix):
+    cascades = rt.simulate(1500, 30, "sir")
+    rows = [row | {"cascade": None} for cascade in cascades for row in cascade.records()]
+    random.Random(0).shuffle(rows)
+    frame, path = pd.DataFrame(rows), tmp_path / f"posts.{suffix}"
+    writers = {"csv": frame.to_csv, "parquet": frame.to_parquet}
+    writers.get(suffix, lambda path: frame.to_json(path, orient="records", lines=True))(path)
+    assert len(rows) > 20_000
+    assert {c.name: c.ids for c in rt.read(path)} == {c.label: c.ids for c in cascades}
+
+
+def test_a_bad_value_far_into_a_parquet_file_names_its_row(tmp_path):
+    pd.DataFrame({"id": range(40_000), "time": ["1"] * 39_998 + ["soon", "1"]}).to_parquet(tmp_path / "posts.parquet")
+    problems = []
+    assert [len(cascade) for cascade in rt.read(tmp_path / "posts.parquet", on_error=problems.append)] == [40_000]
+    assert [problem.line for problem in problems] == [39_999]

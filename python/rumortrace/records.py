@@ -40,7 +40,7 @@ def _add_object(reader: Reader, given: Any) -> None:
         # A pandas column may mix types, and an Arrow column may not.
         reader.add_rows("records", given.to_dict("records"), plain)
     else:
-        reader.add_arrow("records", stream)
+        reader.add_arrow("records", stream, 1)
 
 
 def _graph_rows(graph: Any) -> Iterator[dict[str, Any]]:

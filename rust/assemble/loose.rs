@@ -1,68 +1,47 @@
 //! Cascades for rows that name none: connected posts form one.
 
 use foldhash::{HashMap, HashMapExt};
-use petgraph::unionfind::UnionFind;
 
-use super::Parts;
+use super::components::components;
+use super::{Parts, Run};
 use crate::post::Presence;
 use crate::table::Entry;
 
-pub fn split<'a>(entries: Vec<Entry<'a>>, name_of: &dyn Fn(u32) -> String) -> Vec<Parts<'a>> {
+/// An input and its rows.
+type File = (u32, Vec<Run>);
+
+/// The tables with no links, and the connected parts of the rest.
+pub(super) fn split(runs: Vec<Run>) -> (Vec<File>, Vec<Vec<Run>>) {
     // A platform's posts have a scope, and ids that mean the same in every file.
-    let (tabled, mut joined): (Vec<_>, Vec<_>) = entries.into_iter().partition(|entry| entry.group().scope.is_empty());
-    let mut cascades = Vec::new();
-    let mut linked_tables = Vec::new();
-    for rows in tabled.chunk_by(|a, b| a.row.file == b.row.file) {
-        if rows.iter().any(|entry| entry.neighbours().next().is_some()) {
-            linked_tables.push(rows);
-        } else {
-            cascades.push(unnamed(&name_of(rows[0].row.file), rows.to_vec()));
+    let (tabled, mut joined): (Vec<_>, Vec<_>) = runs.into_iter().partition(|run| run.group().scope.is_empty());
+    let mut files: Vec<File> = Vec::new();
+    for (file, run) in tabled.into_iter().flat_map(|run| run.split(run.entries().map(|entry| entry.row.file))) {
+        match files.last_mut().filter(|(last, _)| *last == file) {
+            Some((_, runs)) => runs.push(run),
+            None => files.push((file, vec![run])),
         }
     }
-    if linked_tables.len() > 1 && reuse_ids(&linked_tables) {
-        cascades.extend(linked_tables.into_iter().flat_map(components));
+    let has_links = |runs: &[Run]| runs.iter().flat_map(Run::entries).any(|entry| entry.neighbours().next().is_some());
+    let (linked, whole): (Vec<_>, Vec<_>) = files.into_iter().partition(|(_, runs)| has_links(runs));
+    let mut parts = Vec::new();
+    if linked.len() > 1 && reuse_ids(linked.iter().flat_map(|(_, runs)| runs).flat_map(Run::entries)) {
+        parts.extend(linked.into_iter().flat_map(|(_, runs)| components(runs)));
     } else {
-        joined.extend(linked_tables.into_iter().flatten());
+        joined.extend(linked.into_iter().flat_map(|(_, runs)| runs));
     }
-    cascades.extend(components(&joined));
-    cascades
+    parts.extend(components(joined));
+    (whole, parts)
 }
 
 /// Whether two files give one id to different posts. Then each file has ids of its own;
 /// otherwise they are shards of one table, and a link may cross from one to another.
-fn reuse_ids(files: &[&[Entry]]) -> bool {
+fn reuse_ids<'a>(entries: impl Iterator<Item = Entry<'a>>) -> bool {
     let mut seen: HashMap<&str, Entry> = HashMap::new();
-    files.iter().copied().flatten().filter(|entry| entry.row.presence == Presence::Seen).any(|&entry| {
+    entries.filter(|entry| entry.row.presence == Presence::Seen).any(|entry| {
         let first = *seen.entry(entry.id()).or_insert(entry);
         first.row.file != entry.row.file
             && (first.user(), first.parent(), first.row.time) != (entry.user(), entry.parent(), entry.row.time)
     })
-}
-
-fn components<'a>(entries: &[Entry<'a>]) -> Vec<Parts<'a>> {
-    let mut sets = UnionFind::<u32>::with_capacity(entries.len());
-    let mut index: HashMap<&str, u32> = HashMap::with_capacity(entries.len());
-    let own: Vec<u32> = (entries.iter())
-        .map(|entry| {
-            let own = *index.entry(entry.id()).or_insert_with(|| sets.new_set());
-            for id in entry.neighbours() {
-                let other = *index.entry(id).or_insert_with(|| sets.new_set());
-                sets.union(own, other);
-            }
-            own
-        })
-        .collect();
-    let mut place = vec![u32::MAX; index.len()];
-    let mut members: Vec<Vec<Entry>> = Vec::new();
-    for (&entry, own) in entries.iter().zip(own) {
-        let place = &mut place[sets.find_mut(own) as usize];
-        if *place == u32::MAX {
-            *place = members.len() as u32;
-            members.push(Vec::new());
-        }
-        members[*place as usize].push(entry);
-    }
-    members.into_iter().map(connected).collect()
 }
 
 /// Connected posts are named after one with no parent if there is one: the least id, the shorter first.
@@ -78,7 +57,7 @@ pub fn connected(entries: Vec<Entry>) -> Parts {
 }
 
 /// Rows that named no cascade may still say which event and claim they belong to.
-fn unnamed<'a>(name: &str, entries: Vec<Entry<'a>>) -> Parts<'a> {
+pub fn unnamed<'a>(name: &str, entries: Vec<Entry<'a>>) -> Parts<'a> {
     let mut parts = Parts::of(name, entries);
     parts.meta.unnamed = true;
     parts.entries.iter().for_each(|entry| parts.meta.merge(&entry.group().meta));

@@ -114,20 +114,17 @@ impl PyReader {
         add_rows(rows, plain, &self.0.options, &mut self.0.sink)
     }
 
-    fn add_arrow(&mut self, py: Python, name: PathBuf, capsule: &Bound<PyCapsule>) -> PyResult<()> {
+    fn add_arrow(&mut self, py: Python, name: PathBuf, capsule: &Bound<PyCapsule>, first: u64) -> PyResult<bool> {
         let pointer = capsule.pointer_checked(Some(c"arrow_array_stream"))?;
         // SAFETY: a capsule of that name holds an ArrowArrayStream, which `from_raw` moves out of it.
         let stream = unsafe { RecordBatchStreamReader::from_raw(pointer.as_ptr().cast()) };
-        self.0.begin(&name);
+        if first == 1 {
+            self.0.begin(&name);
+        }
         let Reader { options, sink, .. } = &mut self.0;
-        py.detach(|| {
-            if let Err(message) =
-                stream.map_err(|error| error.to_string()).and_then(|stream| arrow::read(stream, options, sink))
-            {
-                sink.flaw(message.into());
-            }
-        });
-        Ok(())
+        let stream = stream.map_err(|error| error.to_string());
+        let outcome = py.detach(|| stream.and_then(|stream| arrow::read(stream, first, options, sink)));
+        Ok(outcome.map_err(|message| sink.flaw(message.into())).is_ok())
     }
 
     fn foreign<'py>(&mut self, py: Python<'py>) -> Vec<(PathBuf, Option<Bound<'py, PyBytes>>)> {

@@ -13,7 +13,7 @@ use crate::time::{Grain, SECOND, Time};
 use crate::value::Value;
 
 /// Rows that one worker takes at a time.
-const PIECE: usize = 8192;
+const PIECE: usize = 2048;
 
 /// Writes a row's value over a null. Returning it would cost a copy, and a stall, for every cell.
 type Getter<'a> = Box<dyn Fn(usize, &mut Value<'a>) + Sync + Send + 'a>;
@@ -105,14 +105,14 @@ fn getter<'a>(array: &'a dyn Array) -> Getter<'a> {
     }
 }
 
-pub fn read(batches: impl RecordBatchReader, options: &Options, sink: &mut Sink) -> Result<(), String> {
+/// The first row has the number `first`.
+pub fn read(batches: impl RecordBatchReader, mut first: u64, options: &Options, sink: &mut Sink) -> Result<(), String> {
     let schema = batches.schema();
     let names = schema.fields().iter().map(|field| field.name().as_str());
     options.missing(names.clone())?;
     if !columns::identify(names.filter_map(|name| options.column(name)).map(|column| column.field)) {
         return Err("this table has no id column; name it with --column id=NAME".into());
     }
-    let mut first = 1;
     for batch in batches {
         let batch = batch.map_err(|error| error.to_string())?;
         read_batch(&batch, first, options, sink);
@@ -137,6 +137,7 @@ fn read_batch(batch: &RecordBatch, first: u64, options: &Options, sink: &mut Sin
                 cells.push(&mut sink, first + row as u64);
             }
         }
+        sink.table.trim();
         sink
     });
     parts.into_iter().for_each(|part| sink.absorb(part));

@@ -17,10 +17,11 @@ macro_rules! fields {
                 return Some(Column { field: Field::$field, rank: 0 });
             })*
             $({
-                let aliases: &[&str] = &[$($alias),*];
-                if let Some(place) = aliases.iter().position(|alias| name == alias.as_bytes()) {
-                    return Some(Column { field: Field::$field, rank: place as u8 + 1 });
-                }
+                let mut _rank = 0;
+                $(_rank += 1;
+                if name == $alias.as_bytes() {
+                    return Some(Column { field: Field::$field, rank: _rank });
+                })*
             })*
             None
         }

@@ -9,11 +9,14 @@ use super::cells::Cells;
 use super::columns::{self, Column, Field, Options};
 use super::{EXPECTED, Job, Sink, json};
 use crate::error::{Flaw, quote};
+use crate::pool;
 use crate::spreadsheet::unguarded;
 use crate::value::{self, Value};
 
 /// Title rows above the header may take this many lines.
 const HEADER_WITHIN: usize = 30;
+/// This many rows are split while the ones before become posts.
+const ROWS: usize = 4096;
 const MISSING: [&str; 10] = ["NA", "N/A", "n/a", "#N/A", "NaN", "nan", "null", "NULL", "None", "\\N"];
 
 struct Header {
@@ -52,6 +55,7 @@ fn find_header(head: &[u8], options: &Options) -> Option<Header> {
 }
 
 /// A cell as a value, without what spreadsheets and data frames add to it.
+#[inline(always)]
 fn cell<'a>(bytes: &'a [u8], field: Field) -> Value<'a> {
     let Ok(text) = std::str::from_utf8(bytes) else {
         return Value::Broken("not UTF-8 text; save the file as CSV UTF-8".into());
@@ -78,13 +82,17 @@ fn cell<'a>(bytes: &'a [u8], field: Field) -> Value<'a> {
     }
 }
 
+#[inline(always)]
 fn id(text: &str) -> Value<'_> {
     let text = text.strip_prefix("=\"").and_then(|text| text.strip_suffix('"')).unwrap_or(text);
     let digits = |part: &str| !part.is_empty() && part.bytes().all(|byte| byte.is_ascii_digit());
     if !text.starts_with(|c: char| c.is_ascii_digit()) {
         return Value::Text(text.into());
     }
-    match (text.strip_suffix(".0").filter(|whole| digits(whole)), text.split_once('+')) {
+    match (
+        text.strip_suffix(".0").filter(|whole| digits(whole)),
+        memchr::memchr(b'+', text.as_bytes()).map(|plus| (&text[..plus], &text[plus + 1..])),
+    ) {
         (Some(whole), _) if whole.len() < 16 => Value::Text(whole.into()),
         (Some(whole), _) => Value::Float(whole.parse().unwrap_or(f64::MAX)),
         (_, Some((start, power))) if start.ends_with(['e', 'E']) && digits(power) => {
@@ -130,6 +138,53 @@ impl<R: Read> Read for RowLimit<R> {
     }
 }
 
+/// A row and its line.
+type Numbered = (ByteRecord, u64);
+
+/// Makes posts of a file's rows.
+struct Posts<'a> {
+    header: &'a Header,
+    /// Rows may have more cells than the header.
+    ragged: bool,
+    /// Of the ids, and of the parents.
+    roundings: [Rounding; 2],
+}
+
+impl Posts<'_> {
+    fn add(&mut self, rows: &[Numbered], sink: &mut Sink) {
+        let (Header { names, columns, .. }, mut cells) = (self.header, Cells::default());
+        for (record, line) in rows {
+            if !self.ragged && record.iter().skip(names.len()).any(|extra| !extra.trim_ascii().is_empty()) {
+                let (found, wanted) = (record.len(), names.len());
+                let message =
+                    format!("this row has {found} cells and the header {wanted}; is a text missing its quotes?");
+                sink.flaw(Flaw::at(*line, message));
+                continue;
+            }
+            if record.iter().zip(names).all(|(cell, name)| cell == name.as_bytes()) {
+                continue;
+            }
+            cells.clear();
+            for (bytes, column) in record.iter().zip(columns).filter_map(|(bytes, column)| Some((bytes, (*column)?))) {
+                cells.fill(column, |value| {
+                    *value = cell(bytes, column.field);
+                    match column.field {
+                        Field::Id | Field::IdText | Field::OtherId => self.roundings[0].see(value, *line),
+                        Field::Parent => self.roundings[1].see(value, *line),
+                        _ => {}
+                    }
+                });
+            }
+            if !cells.is_empty() {
+                cells.push(sink, *line);
+            }
+        }
+        if rows.len() == ROWS {
+            sink.seal();
+        }
+    }
+}
+
 pub fn read(job: &Job, mut head: Cow<[u8]>, input: &mut dyn Read, sink: &mut Sink) -> Result<(), Flaw> {
     let sample = &head[..head.len().min(1 << 16)];
     let header = match find_header(sample, job.options) {
@@ -156,49 +211,36 @@ pub fn read(job: &Job, mut head: Cow<[u8]>, input: &mut dyn Read, sink: &mut Sin
     let comment = job.is_edge_list().then_some(b'#');
     let mut reader =
         ReaderBuilder::new().delimiter(header.delimiter).flexible(true).comment(comment).from_reader(input);
-    let (mut record, mut roundings) = (ByteRecord::new(), [Rounding::default(), Rounding::default()]);
-    while !job.is_cancelled()
-        && reader
-            .read_byte_record(&mut record)
-            .map_err(|error| Flaw::at(reader.position().line() + header.line - 1, error))?
-    {
+    let mut next_row = |(record, line): &mut Numbered| {
+        let more = reader.read_byte_record(record);
+        let more = more.map_err(|error| Flaw::at(reader.position().line() + header.line - 1, error))?;
         reader.get_mut().since_row = 0;
         // The reader counts the line end of a CRLF row with the next row, so lines are counted back from this one's end.
         let inside = memchr::memchr_iter(b'\n', record.as_slice()).count() as u64;
-        let line = (reader.position().line() - u64::from(!crlf) - inside)
-            .max(record.position().map_or(0, csv::Position::line))
-            + header.line
-            - 1;
-        if record.iter().skip(header.names.len()).any(|extra| !extra.trim_ascii().is_empty()) && !job.is_edge_list() {
-            sink.flaw(Flaw::at(
-                line,
-                format!(
-                    "this row has {} cells and the header {}; is a text missing its quotes?",
-                    record.len(),
-                    header.names.len()
-                ),
-            ));
-            continue;
-        }
-        if record.iter().zip(&header.names).all(|(cell, name)| cell == name.as_bytes()) {
-            continue;
-        }
-        let mut cells = Cells::default();
-        for (bytes, column) in
-            record.iter().zip(&header.columns).filter_map(|(bytes, column)| Some((bytes, (*column)?)))
-        {
-            let value = cell(bytes, column.field);
-            match column.field {
-                Field::Id | Field::IdText | Field::OtherId => roundings[0].see(&value, line),
-                Field::Parent => roundings[1].see(&value, line),
-                _ => {}
+        let counted = reader.position().line() - u64::from(!crlf) - inside;
+        *line = counted.max(record.position().map_or(0, csv::Position::line)) + header.line - 1;
+        Ok(more)
+    };
+    // Fills `rows`, and tells whether more may follow. After a flaw, `rows` holds those before it.
+    let mut read_rows = |rows: &mut Vec<Numbered>| -> Result<bool, Flaw> {
+        for count in 0..ROWS {
+            rows.resize_with(rows.len().max(count + 1), Default::default);
+            let more = next_row(&mut rows[count]);
+            if more != Ok(true) {
+                rows.truncate(count);
+                return more;
             }
-            cells.set(column, value);
         }
-        if !cells.is_empty() {
-            cells.push(sink, line);
-            sink.seal_if_full();
-        }
+        Ok(true)
+    };
+    let mut posts = Posts { header: &header, ragged: job.is_edge_list(), roundings: Default::default() };
+    let (mut rows, mut next) = (Vec::new(), Vec::new());
+    let mut more = read_rows(&mut rows);
+    while more == Ok(true) && !job.is_cancelled() {
+        more = pool::beside(|| posts.add(&rows, sink), || read_rows(&mut next));
+        std::mem::swap(&mut rows, &mut next);
     }
-    roundings.into_iter().find_map(Rounding::flaw).map_or(Ok(()), Err)
+    posts.add(&rows, sink);
+    more?;
+    posts.roundings.into_iter().find_map(Rounding::flaw).map_or(Ok(()), Err)
 }

@@ -46,6 +46,7 @@ pub fn parse_block(block: &mut [u8], mut line: u64, options: &Options, sink: &mu
         let parsed = pieces.into_par_iter().map(|(piece, first)| {
             let mut sink = Sink::of_file(file);
             parse(piece, first, options, &mut sink);
+            sink.table.trim();
             sink
         });
         pool::install(|| parsed.collect::<Vec<_>>()).into_iter().for_each(|part| sink.absorb(part));
@@ -99,26 +100,23 @@ pub fn read(job: &Job, input: &mut dyn Read, sink: &mut Sink) -> Result<(), Flaw
             }
         };
     }
-    let (mut line, mut searched) = (1, 0);
+    let (mut line, mut next, options) = (1, Vec::new(), job.options);
     while !job.is_cancelled() {
         // When the input breaks off, as a cut archive does, the whole lines before the break still count.
         let ended = filled.as_ref().is_ok_and(|&count| (count as u64) < BLOCK);
-        let whole = if ended {
-            block.len()
-        } else {
-            memchr::memrchr(b'\n', &block[searched..]).map_or(0, |end| searched + end + 1)
-        };
-        line = parse_block(&mut block[..whole], line, job.options, sink);
-        filled.map_err(|error| Flaw::at(line, error))?;
-        if ended {
-            break;
+        let whole = if ended { block.len() } else { memchr::memrchr(b'\n', &block).map_or(0, |end| end + 1) };
+        let too_long = (block.len() - whole) as u64 > json::LONGEST_LINE;
+        let (lines, partial) = block.split_at_mut(whole);
+        let mut parse = || line = parse_block(lines, line, options, sink);
+        if ended || too_long || filled.is_err() {
+            parse();
+            filled.map_err(|error| Flaw::at(line, error))?;
+            return if too_long { Err(Flaw::at(line, json::LINE_TOO_LONG)) } else { Ok(()) };
         }
-        block.drain(..whole);
-        searched = block.len();
-        if searched as u64 > json::LONGEST_LINE {
-            return Err(Flaw::at(line, json::LINE_TOO_LONG));
-        }
-        filled = input.take(BLOCK).read_to_end(&mut block);
+        next.clear();
+        next.extend_from_slice(partial);
+        filled = pool::beside(parse, || input.take(BLOCK).read_to_end(&mut next));
+        std::mem::swap(&mut block, &mut next);
     }
     Ok(())
 }

@@ -12,7 +12,6 @@ use crate::table::{Group, Table};
 
 /// Flaws of one file past this many are counted, not listed.
 const LISTED_FLAWS: usize = 100;
-const TABLE_ROWS: usize = 4096;
 
 #[derive(Default)]
 pub struct Sink {
@@ -92,14 +91,8 @@ impl Sink {
         }
     }
 
-    /// Starts a new table now and then, so that assembly can free the rows bit by bit. No group stays open.
-    pub fn seal_if_full(&mut self) {
-        if self.table.rows.len() >= TABLE_ROWS {
-            self.seal();
-        }
-    }
-
-    fn seal(&mut self) {
+    /// Starts a new table, so that assembly can free the rows bit by bit. No group stays open.
+    pub fn seal(&mut self) {
         if !self.table.groups.is_empty() {
             let file = self.table.file;
             self.full.push(std::mem::take(&mut self.table));

@@ -7,13 +7,18 @@ use crate::error::Flaw;
 use crate::post::{Post, Presence, Profile, Tie};
 use crate::readers::nested::{self, Key};
 use crate::table::Table;
+use crate::text::same;
 use crate::value::Value;
 
 const SCOPE: &str = "bluesky";
 
 /// A post that is only referred to. Its URI names its author.
 fn named<'a>(uri: &'a str, parent: &'a str) -> Post<'a> {
-    Post { user: uri.split('/').nth(2).unwrap_or("").into(), parent: parent.into(), ..Post::named(uri) }
+    Post {
+        user: uri.strip_prefix("at://").and_then(|rest| rest.split_once('/')).unwrap_or_default().0.into(),
+        parent: parent.into(),
+        ..Post::named(uri)
+    }
 }
 
 fn add<'d>(
@@ -26,9 +31,9 @@ fn add<'d>(
     post.time = seen_at.or(record.get("createdAt")).time()?;
     post.text = record.str("text").into();
     let parent = record.get("reply.parent.uri").or(record.get("subject.uri")).id()?;
-    let root = Some(record.str("reply.root.uri")).filter(|root| *root != parent).unwrap_or("");
+    let root = Some(record.str("reply.root.uri")).filter(|root| !same(root, &parent)).unwrap_or("");
     for (uri, above) in [(&*parent, root), (root, "")].into_iter().filter(|(uri, _)| !uri.is_empty()) {
-        table.push(&named(uri, above), line);
+        table.push_named(&named(uri, above), line);
     }
     post.parent = parent;
     post.tie(Tie::Quote, record.get("embed.record.uri").or(record.get("embed.record.record.uri")).id()?);
@@ -89,7 +94,7 @@ pub fn commit(data: &[u8], table: &mut Table, line: u64) -> Result<(), Flaw> {
         table.enter(SCOPE, "");
         let user = event.required("did")?;
         let mut post = Post {
-            id: format!("at://{user}/{collection}/{}", event.required("commit.rkey")?).into(),
+            id: ["at://", &user, "/", collection, "/", &event.required("commit.rkey")?].concat().into(),
             user,
             ..Post::default()
         };

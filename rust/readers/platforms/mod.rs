@@ -26,12 +26,21 @@ pub fn with_record(data: &[u8], read: impl FnOnce(Json) -> Result<(), String>) -
 impl<'d, 'a> Json<'d, 'a> {
     /// The part at a path such as `author.id`.
     pub fn at(self, path: &str) -> Self {
-        path.split('.').fold(self, |part, key| match part.0 {
-            JsonValue::Object(fields) => {
-                Self(fields.iter().find(|(name, _)| name == key).map_or(&JsonValue::Null, |(_, value)| value))
+        let (mut part, mut rest) = (self.0, path.as_bytes());
+        while let JsonValue::Object(fields) = part {
+            // No key that is asked for has a dot, so a key fits if the path ends or has a dot where the key does.
+            let fits = |name: &[u8]| {
+                name.first() == rest.first()
+                    && rest.get(name.len()).is_none_or(|&next| next == b'.')
+                    && rest.starts_with(name)
+            };
+            let Some((name, value)) = fields.iter().find(|(name, _)| fits(name.as_bytes())) else { break };
+            match rest.get(name.len() + 1..) {
+                Some(tail) => (part, rest) = (value, tail),
+                None => return Self(value),
             }
-            _ => Self(&JsonValue::Null),
-        })
+        }
+        Self(&JsonValue::Null)
     }
 
     /// The part at whichever of two paths is there.

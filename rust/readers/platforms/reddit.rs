@@ -33,7 +33,7 @@ fn add(node: Node<11>, table: &mut Table, line: u64) -> Result<(), String> {
     let texts = [title.text()?, selftext.text()?, body.text()?];
     let parent = parent.id()?;
     let mut post = Post {
-        id: format!("{}_{id}", if is_comment { "t1" } else { "t3" }).into(),
+        id: [if is_comment { "t1_" } else { "t3_" }, &id].concat().into(),
         parent: if is_comment { parent } else { crossposted.id()? },
         user: Some(author.text()?).filter(|author| present(author)).unwrap_or_default(),
         text: html_escape::decode_html_entities(

@@ -10,6 +10,7 @@ use super::{Json, with_record};
 use crate::error::Flaw;
 use crate::post::{Post, Presence, Profile, Tie};
 use crate::table::Table;
+use crate::text::same;
 use crate::time::Time;
 
 const SCOPE: &str = "x";
@@ -20,7 +21,7 @@ fn named<'a>(id: &'a str, user: &'a str, parent: &'a str) -> Post<'a> {
 
 fn add_v1(tweet: Tweet, table: &mut Table, line: u64) {
     if !tweet.post.parent.is_empty() && tweet.retweeted.is_none() {
-        table.push(&named(&tweet.post.parent, &tweet.parent_user, ""), line);
+        table.push_named(&named(&tweet.post.parent, &tweet.parent_user, ""), line);
     }
     table.push(&tweet.post, line);
     [tweet.retweeted, tweet.quoted].into_iter().flatten().for_each(|inner| add_v1(*inner, table, line));
@@ -53,7 +54,7 @@ fn add_v2(tweet: Json, users: &HashMap<&str, Json>, table: &mut Table, line: u64
         .map(|id| id.value().id())
         .collect::<Result<_, _>>()?;
     let id = versions.first().unwrap_or(&version);
-    versions.iter().skip(1).for_each(|later| table.push(&named(later, "", id), line));
+    versions.iter().skip(1).for_each(|later| table.push_named(&named(later, "", id), line));
     let note = tweet.either("note_tweet", "note_post");
     let mut post = Post {
         id: id.clone(),
@@ -77,20 +78,23 @@ fn add_v2(tweet: Json, users: &HashMap<&str, Json>, table: &mut Table, line: u64
     let retweeted = of_kind("retweeted").max(of_kind("reposted"));
     if retweeted.is_empty() {
         let (parent, root) = (of_kind("replied_to"), tweet.str("conversation_id"));
-        let root = if root == version || versions.iter().any(|own| own == root) { "" } else { root };
+        let root = if same(root, &version) || versions.iter().any(|own| same(own, root)) { "" } else { root };
         post.parent = if parent.is_empty() { root } else { parent }.into();
         if !parent.is_empty() {
-            table.push(&named(parent, tweet.str("in_reply_to_user_id"), if parent == root { "" } else { root }), line);
+            table.push_named(
+                &named(parent, tweet.str("in_reply_to_user_id"), if same(parent, root) { "" } else { root }),
+                line,
+            );
         }
         if !root.is_empty() && root != parent {
-            table.push(&named(root, "", ""), line);
+            table.push_named(&named(root, "", ""), line);
         }
         post.tie(Tie::Quote, of_kind("quoted").into());
         let urls = tweet.at("entities.urls").items().chain(note.at("entities.urls").items());
         urls.for_each(|url| post.tie(Tie::Url, url.str("expanded_url").into()));
     } else {
         post.parent = retweeted.into();
-        table.push(&named(retweeted, "", ""), line);
+        table.push_named(&named(retweeted, "", ""), line);
     }
     table.push(&post, line);
     // A flattened tweet holds the tweets that it refers to.
