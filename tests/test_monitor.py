@@ -254,3 +254,31 @@ def test_a_backlog_is_taken_as_one_block():
         chunks.put((chunk, 1.0))
     assert _with_waiting(b"a\n", chunks) == b"a\nb\nc\n"
     assert chunks.get_nowait() == (b"", 1.0)
+
+
+def test_a_final_result_is_ranked_again_only_if_something_changed():
+    cascades, ranked = rt.simulate(3, 8, "si").view("blind"), []
+    rows = [row for cascade in cascades for row in cascade.records()]
+
+    class Counting(rt.Locator):
+        def rank(self, cascades, progress=None):
+            ranked.extend(cascade.name for cascade in cascades)
+            return super().rank(cascades, progress)
+
+    monitor = rt.Monitor(Counting(), latency=3600)
+    for result in monitor.add(rows[:-1]):
+        result.source = "changed by the caller"
+    ranked.clear()
+    monitor.add(rows[-1])
+    final = {r.cascade: (r.source, r.probability, r.final, r.subject[0].ids) for r in monitor.flush()}
+    assert ranked == [cascades[-1].name]
+    assert final == {r.cascade: (r.source, r.probability, True, r.subject[0].ids) for r in LOCATOR.locate(cascades)}
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="affinity is Linux's")
+def test_threads_follow_the_cores_that_the_process_may_use():
+    code = (
+        "import os, rumortrace as rt; os.sched_setaffinity(0, [min(os.sched_getaffinity(0))]); "
+        "print(rt.Locator().threads)"
+    )
+    assert subprocess.check_output([sys.executable, "-P", "-c", code], text=True) == "1\n"

@@ -1,5 +1,7 @@
 """The research corpora. These run when RUMORTRACE_DATA names the folder that they are unpacked in."""
 
+import statistics
+
 import corpora
 import orjson
 import pytest
@@ -78,3 +80,8 @@ def test_no_cascade_of_a_test_split_was_trained_on(data):
     assert not {c.name for parts in splits for c in parts.test} & {
         c.name for parts in splits for c in parts.train + parts.validation
     }
+
+
+def test_a_whole_story_is_not_taken_for_a_thread_without_its_root(data):
+    results = LOCATOR.locate(corpora.split(data, "fakenewsnet").test)
+    assert statistics.median(r.source_absent for r in results if r.basis == "earliest") < 0.3

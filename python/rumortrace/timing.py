@@ -49,11 +49,14 @@ def _stages(locator: Locator) -> dict[str, tuple[Callable[[Cascades], Any], Call
     def rows(part: Cascades) -> list[dict[str, Any]]:
         return [row | {"cascade": number} for number, cascade in enumerate(part) for row in cascade.records()]
 
+    def batched(part: Cascades) -> Any:
+        return locator.ranker.model.batch(locator.informed(part))
+
     def forward(batch: Any) -> Any:
         return locator.ranker.forward(batch).scores
 
     def scored(part: Cascades) -> tuple[Any, Any]:
-        batch = locator.ranker.model.batch(part)
+        batch = batched(part)
         return forward(batch), batch.segments
 
     def gate(given: tuple[Any, Any]) -> Any:
@@ -62,8 +65,8 @@ def _stages(locator: Locator) -> dict[str, tuple[Callable[[Cascades], Any], Call
     return {
         "assemble": (rows, from_records),
         "record": (lambda part: from_records(rows(part)), Cascades.settle),
-        "features": (lambda part: part, lambda part: locator.ranker.model.batch(part)),
-        "gnn": (lambda part: locator.ranker.model.batch(part), forward),
+        "features": (lambda part: part, batched),
+        "gnn": (batched, forward),
         "gate": (scored, gate),
         "rows to result": (rows, lambda given: locator.locate(from_records(given))),
     }

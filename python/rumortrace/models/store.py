@@ -1,4 +1,4 @@
-"""Model files: one safetensors file, with the settings and a format version in its header."""
+"""Models by name and by path: a new one, a stored one, or the bundled one."""
 
 import functools
 import importlib
@@ -7,15 +7,12 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import orjson
-import safetensors.numpy
 
 from .._core import FEATURES, Error
 from ..arguments import StrPath
-from ..files import replacing
 from .base import Config, Model, aligned
+from .files import read
 
-FORMAT = 1
 BUNDLED = Path(__file__).with_name("bundled.safetensors")
 #: Each architecture's module and class, and its width and depth.
 ARCHITECTURES = {
@@ -28,27 +25,6 @@ ARCHITECTURES = {
 COLUMN_KINDS = list(dict.fromkeys(kind for kind, _ in FEATURES))
 EMBEDDINGS = ["content", "bert", "spacy", "given"]
 CONTENT_WIDTH = 256
-
-
-def write(path: StrPath, kind: str, header: dict[str, Any], arrays: dict[str, np.ndarray]) -> None:
-    metadata = {"rumortrace": orjson.dumps({"format": FORMAT, "kind": kind, **header}).decode()}
-    with replacing(path) as file:
-        file.write(safetensors.numpy.save({name: np.ascontiguousarray(a) for name, a in arrays.items()}, metadata))
-
-
-def read(path: StrPath, kind: str) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
-    try:
-        with safetensors.safe_open(path, "numpy") as file:
-            header = orjson.loads(file.metadata()["rumortrace"])
-            version, found = header.pop("format"), header.pop("kind")
-            arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
-    except (OSError, KeyError, TypeError, ValueError, safetensors.SafetensorError) as error:
-        raise Error(f"{path}: not a readable rumortrace {kind} file ({error})") from error
-    if found != kind:
-        raise Error(f"{path}: expected a {kind} file, found a {found} file")
-    if version > FORMAT:
-        raise Error(f"{path}: written in format {version}, and this release reads up to {FORMAT}; upgrade rumortrace")
-    return header, arrays
 
 
 def _class(architecture: str) -> type[Model]:
