@@ -23,7 +23,7 @@ def measure(command: str, folder: str) -> tuple[float, int]:
     _, status, usage = os.wait4(process.pid, 0)
     if status:
         raise SystemExit(f"{command} failed: {errors.decode()[-500:]}")
-    return time.perf_counter() - start, usage.ru_maxrss // 1000
+    return time.perf_counter() - start, usage.ru_maxrss * 1024 // 10**6
 
 
 def copies(path: Path, count: int) -> None:
@@ -55,6 +55,7 @@ def main() -> None:
         "ten.jsonl": lambda path: copies(path, 250),
         "chain.jsonl": lambda path: shaped(path, "previous"),
         "star.jsonl": lambda path: shaped(path, "first"),
+        "lone.jsonl": lambda path: path.write_text("".join(f'{{"cascade": {i}, "id": 0}}\n' for i in range(10**6))),
         "accounts.csv": accounts,
     }
     rows = {
@@ -70,6 +71,10 @@ def main() -> None:
         "PHEME, convert to Parquet": f"convert {data}/pheme -o p.parquet",
         "PHEME, evaluate": f"evaluate {data}/pheme",
         "FakeNewsNet": f"locate {data}/fakenewsnet --json",
+        "FakeNewsNet, blind": f"locate {data}/fakenewsnet --json --view blind",
+        "FakeNewsNet, blind, with itself as history": (
+            f"locate {data}/fakenewsnet --json --view blind --history {data}/fakenewsnet"
+        ),
         "a chain of a million": "locate chain.jsonl",
         "a chain of a million, blind": "locate chain.jsonl --view blind",
         "a star of a million": "locate star.jsonl",
@@ -77,6 +82,11 @@ def main() -> None:
         "1 million posts": "locate one.jsonl --json",
         "1 million posts, blind": "locate one.jsonl --json --view blind",
         "1 million posts, stream": "watch < one.jsonl",
+        "1 million posts, convert to CSV": "convert one.jsonl -o o.csv",
+        "1 million posts, with a report": "locate one.jsonl --html r.html",
+        "1 million posts, evaluate": "evaluate one.jsonl",
+        "1 million posts, train an epoch": "train one.jsonl --epochs 1",
+        "1 million lone posts": "locate lone.jsonl --json",
         "25 million posts (5 GB)": "locate ten.jsonl --json",
         "25 million posts, blind": "locate ten.jsonl --json --view blind",
         "25 million posts, stream": "watch < ten.jsonl",
@@ -88,13 +98,13 @@ def main() -> None:
         for name, arguments in (
             (name, arguments) for name, arguments in rows.items() if any(word in name for word in words)
         ):
-            for file in (Path(folder, file) for file in inputs if file in arguments):
+            for file in (Path(folder, file) for file in inputs if file in arguments.split()):
                 if not file.exists():
                     inputs[file.name](file)
             cache = f"export NUMBA_CACHE_DIR={folder}/numba; " if "first run" in name else ""
             command = f"{cache}exec {Path(sys.executable).with_name('rumortrace')} {arguments}"
             seconds, memory = min(
-                measure(command, folder) for _ in range(1 if cache or "million" in name or "PHEME" in name else 3)
+                measure(command, folder) for _ in range(1 if cache or not name.startswith(("help", "one")) else 3)
             )
             table.append({"run": name, "seconds": seconds, "peak MB": memory})
             print(table[-1], file=sys.stderr)

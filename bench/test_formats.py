@@ -111,3 +111,20 @@ def test_a_corpus(race, data, corpus, entry):
         return sum(len(orjson.loads(path.read_bytes())) for path in folder.glob("*/*.json"))
 
     race(f"read {corpus}", 1, entry, (lambda: rt.read(folder)) if entry == "rumortrace" else usual, rounds=2)
+
+
+@entries
+@pytest.mark.parametrize("kind", ["dicts", "pandas"])
+def test_rows_in_memory(race, tables, kind, entry):
+    rows = list(map(orjson.loads, (tables / "pheme.jsonl").read_bytes().splitlines()))
+    given = rows if kind == "dicts" else pd.DataFrame(rows)
+
+    def usual():
+        if kind == "pandas":
+            return given.assign(time=pd.to_datetime(given.time)).sort_values("time").groupby("cascade").indices
+        cascades = defaultdict(dict)
+        for row in given:
+            cascades[row["cascade"]][row["id"]] = row, row.get("parent"), datetime.fromisoformat(row["time"])
+        return cascades
+
+    race(f"from_records, {kind}", 1, entry, (lambda: rt.from_records(given)) if entry == "rumortrace" else usual)
