@@ -61,13 +61,21 @@ def tiny_encoders(tmp_path_factory):
 @pytest.mark.parametrize("kind", ["bert", "spacy"])
 def test_embeddings_are_cached_on_disk(kind):
     name, texts = embeddings.default_encoder(kind), ["wow", "", "is this true", "wow"]
-    first, second = embeddings.Encoder(kind, name), embeddings.Encoder(kind, name)
+    first, second = embeddings.Encoder(kind, name, "cpu"), embeddings.Encoder(kind, name, "cpu")
     rows = first(texts, first.width)
     assert (rows[0] == rows[3]).all()
     assert (rows[0] != rows[2]).any()
     assert not rows[1].any()
     assert (second(texts, first.width) == rows).all()
     assert "encode" not in vars(second)
+
+
+def test_a_model_on_the_cpu_leaves_the_card_alone(monkeypatch):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    embeddings.encoder.cache_clear()
+    cascades = rt.from_records([{"cascade": 1, "id": text, "text": text} for text in ("wow true", "true wow is")])
+    assert rt.Locator(models.create(features=["bert"])).locate(cascades)[0].stage == "gnn"
+    assert "encode" in vars(embeddings.encoder("bert", embeddings.default_encoder("bert"), "cpu"))
 
 
 def test_crsll_learns_from_the_history_alone_and_names_a_set(tmp_path):

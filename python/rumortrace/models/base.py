@@ -133,16 +133,8 @@ class Model:
         if self.config.embeddings:
             from .embeddings import embed
 
-            x = np.concatenate(
-                [
-                    x,
-                    *(
-                        embed(kind, width, batch, self.config.encoders)
-                        for kind, width in self.config.embeddings.items()
-                    ),
-                ],
-                1,
-            )
+            kinds, encoders, device = self.config.embeddings, self.config.encoders, str(self.device or "cpu")
+            x = np.concatenate([x, *(embed(kind, width, batch, encoders, device) for kind, width in kinds.items())], 1)
         return self.put(x)
 
     def put(self, array: np.ndarray) -> Array:

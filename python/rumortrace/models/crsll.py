@@ -35,7 +35,7 @@ class Crsll(Model):
         if set(options["inputs"]) - set(INPUTS) or set(options["without"]) - set(COMPONENTS):
             raise Error(f"CRSLL's inputs are {', '.join(INPUTS)}, and its components {', '.join(COMPONENTS)}")
         encoders = {"bert": default_encoder("bert")} if {"comments", "analyses"} & set(options["inputs"]) else {}
-        embeddings = {kind: encoder(kind, name).width for kind, name in encoders.items()}
+        embeddings = {kind: encoder(kind, name, "cpu").width for kind, name in encoders.items()}
         columns = [*DECILES, "Verified", "HasProfile"]
         return dataclasses.replace(
             config, columns=columns, embeddings=embeddings, encoders=encoders, buckets=1, options=options
@@ -86,7 +86,7 @@ class Crsll(Model):
         return linear(linear(mixed[self.put(subgraphs.owners)], w["graph"], w["graph.bias"], True), w["widen"])
 
     def _text(self, batch: Batch) -> Tensor:
-        embed, width = encoder("bert", self.config.encoders["bert"]), self.config.embeddings["bert"]
+        embed, width = encoder("bert", self.config.encoders["bert"], str(self.device)), self.config.embeddings["bert"]
         writers = {"comments": lambda cascade: cascade.texts, "analyses": self.advisor}
         parts = [
             linear(

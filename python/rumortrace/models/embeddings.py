@@ -23,7 +23,7 @@ def default_encoder(kind: str) -> str:
     return os.environ.get(f"RUMORTRACE_{kind.upper()}") or ENCODERS[kind]
 
 
-def embed(kind: str, width: int, batch: Batch, encoders: dict[str, str]) -> np.ndarray:
+def embed(kind: str, width: int, batch: Batch, encoders: dict[str, str], device: str) -> np.ndarray:
     if kind == "content":
         tokens = batch.tokens
         rows = np.repeat(np.arange(tokens.count) * width, np.diff(tokens.ptr))
@@ -34,19 +34,15 @@ def embed(kind: str, width: int, batch: Batch, encoders: dict[str, str]) -> np.n
         if given.shape[1] not in (0, width):
             raise Error(f"this model reads {width} given features, and these cascades have {given.shape[1]}")
         return given if given.shape[1] else np.zeros((len(given), width), np.float32)
-    return encoder(kind, encoders[kind])([text for cascade in batch.cascades for text in cascade.texts], width)
+    return encoder(kind, encoders[kind], device)([text for cascade in batch.cascades for text in cascade.texts], width)
 
 
-def _bert(name: str) -> Encode:
+def _bert(name: str, device: str) -> Encode:
     import torch
 
     transformers = require("transformers", "bert")
-    tokenizer, model = (
-        transformers.AutoTokenizer.from_pretrained(name),
-        transformers.AutoModel.from_pretrained(name).eval(),
-    )
-    device = "cuda" if torch.cuda.is_available() else "cpu"
-    model.to(device)
+    tokenizer = transformers.AutoTokenizer.from_pretrained(name)
+    model = transformers.AutoModel.from_pretrained(name).eval().to(device)
 
     @torch.no_grad()
     def encode(texts: list[str]) -> np.ndarray:
@@ -70,14 +66,14 @@ def _spacy(name: str) -> Encode:
 class Encoder:
     """Encodes each distinct text once. The cache on disk holds hashes and vectors, and no text."""
 
-    def __init__(self, kind: str, name: str) -> None:
-        self.kind, self.name = kind, name
+    def __init__(self, kind: str, name: str, device: str) -> None:
+        self.kind, self.name, self.device = kind, name, device
         self.cache = Cache(cache_folder() / f"{kind}-{hashlib.sha256(name.encode()).hexdigest()[:16]}.sqlite")
         self.lock = threading.Lock()
 
     @functools.cached_property
     def encode(self) -> Encode:
-        return {"bert": _bert, "spacy": _spacy}[self.kind](self.name)
+        return _bert(self.name, self.device) if self.kind == "bert" else _spacy(self.name)
 
     @functools.cached_property
     def width(self) -> int:

@@ -72,7 +72,7 @@ def inputs(features: Sequence[str] | None, given: int = 0) -> dict[str, Any]:
 
     encoders = {kind: default_encoder(kind) for kind in ENCODERS if kind in features}
     widths = {"content": CONTENT_WIDTH, "given": given} | {
-        kind: encoder(kind, name).width for kind, name in encoders.items()
+        kind: encoder(kind, name, "cpu").width for kind, name in encoders.items()
     }
     return {
         "columns": [name for kind, name in FEATURES if kind in features],
