@@ -62,7 +62,6 @@ def main() -> None:
     for name in ("data", "model", "out"):
         parser.add_argument(name, type=Path)
     parser.add_argument("--cascades", type=int, default=200)
-    parser.add_argument("--first", type=int, help="sum up only so many of them")
     parser.add_argument("--corpora", nargs="+", default=["pheme", "weibo"])
     parser.add_argument("--view", default="text")
     parser.add_argument("--threads", type=int, default=1)
@@ -118,9 +117,7 @@ def main() -> None:
         return row | {"plain": {"seconds": time.perf_counter() - start, "valid": valid}}
 
     journal = Journal(args.out, cascades, lambda name: print(".", end="", flush=True))
-    rows = [
-        journal.step(c.name, default.backend.identity, lambda c=c: run(rt.Cascades(c))) for c in cascades[: args.first]
-    ]
+    rows = [journal.step(c.name, default.backend.identity, lambda c=c: run(rt.Cascades(c))) for c in cascades]
     means = {way: {name: float(np.mean([row[way][name] for row in rows])) for name in rows[0][way]} for way in rows[0]}
     for way in ("fast", "paper"):
         means[way]["times faster"] = means["plain"]["seconds"] / means[way]["seconds"]
