@@ -71,9 +71,10 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("out", type=Path, nargs="?", default=models.BUNDLED)
-    parser.add_argument("--epochs", type=int, default=14)
+    parser.add_argument("--epochs", type=int, default=40)
     args = parser.parse_args()
-    sampler, settings = Sampler(args.data), Settings(epochs=args.epochs, keep_last=True)
+    sampler = Sampler(args.data)
+    settings = Settings(epochs=args.epochs, dropout=0.45, weight_decay=0.1, keep_last=True)
     validation = sampler(np.random.default_rng(0), "validation", 4)
     fit(models.create(), sampler, validation, settings, args.out, lambda epoch: print(epoch, flush=True))
 
