@@ -167,11 +167,12 @@ def main() -> None:
             for c in ("pheme", "weibo")
         ]
     )
+    # The simulator's text gives the source away.
     console.table(
         [
             row(
                 f"simulated {kind}",
-                rt.simulate(200, 200, kind, seed=2**40),
+                rt.simulate(200, 200, kind, seed=2**40).view("full", text=False),
                 "blind",
                 rt.Locator(args.model, coverage=0.9),
             )
