@@ -27,7 +27,9 @@ from rumortrace.scoring import Scored, labelled
 
 
 def against_cosasi(data: Path) -> list[dict]:
-    from cosasi.source_inference import single_source
+    # cosasi puts the working folder on the path, where `kernels` would hide the package that transformers wants.
+    with mock.patch.object(sys, "path", list(sys.path)):
+        from cosasi.source_inference import single_source
 
     rows = []
     for corpus in ("pheme", "twitter15"):

@@ -74,11 +74,12 @@ def main() -> None:
     )
     cascades = sampled(uncertain, args.cascades, 0)
     default = rt.LLM(args.model, threads=args.threads)
-    # A model with no weight is not asked at all, so the timed one is given a weight.
+    # A model with no weight is not asked at all, so the timed one is given a weight. Each way has a
+    # context of its own, or it would wipe out what the others keep from cascade to cascade.
     ways = {
         "default": default,
-        "fast": rt.LLM(default.backend, weight=1),
-        "paper": rt.LLM(default.backend, mode="paper"),
+        "fast": rt.LLM(args.model, threads=args.threads, weight=1),
+        "paper": rt.LLM(args.model, threads=args.threads, mode="paper"),
     }
     plain = llama_cpp.Llama(
         str(args.model),

@@ -15,6 +15,7 @@ import rumortrace as rt
 from rumortrace import models
 from rumortrace.models import embeddings
 from rumortrace.models.crsll import COMPONENTS
+from rumortrace.training import Settings
 from rumortrace.training.loop import loss_of
 
 WRITTEN = rt.from_records(row | {"rumor": i % 2} for i, c in enumerate(rt.simulate(60, 8, "si")) for row in c.records())
@@ -83,6 +84,11 @@ def test_crsll_learns_from_the_history_alone_and_names_a_set(tmp_path):
     locator = rt.Locator(tmp_path / "m", history=PAST)
     assert [r.sources for r in locator.locate(NEW, view="snapshot")] == [[c.label] for c in NEW]
     assert rt.evaluate(NEW, locator, "snapshot", baselines=[])[0]["f1"] == 1
+
+
+def test_crsll_has_no_text_branch_when_its_views_hide_the_text():
+    assert "comments" in Settings("crsll", views=("early",)).create(WRITTEN).config.options["inputs"]
+    assert Settings("crsll", views=("snapshot",)).create(WRITTEN).config.encoders == {}
 
 
 def test_crsll_reads_the_advisors_analyses(tmp_path):

@@ -61,6 +61,13 @@ def test_position_bias_cancels():
     assert locate(knowing(SOURCES, bias=[6, 0, 3, 1, -2]), weight=1) == locate(knowing(SOURCES), weight=1)
 
 
+def test_candidates_that_look_the_same_are_not_asked_about():
+    backend, bare = knowing(SOURCES), rt.from_records([{"id": id_, "user": id_} for id_ in "abc"])
+    (result,), (alone,) = rt.Locator(llm=rt.LLM(backend, weight=1)).locate(bare), LOCATOR.locate(bare)
+    assert (result.stage, result.source, backend.prompts) == ("llm", alone.source, [])
+    assert result.probability == pytest.approx(alone.probability)
+
+
 def test_the_weight_can_be_fitted_on_ones_own_cascades():
     llm = rt.LLM(Scripted("knows only these", lambda text: 3 * (text in SOURCES) + noise(text)))
     assert llm.weight == 0

@@ -37,14 +37,16 @@ class Scorer:
         that depends on the posts averages out over the list and its reverse.
         """
         order = list(range(len(evidence.lines)))
-        forward, backward = self._logits(evidence, [order, order[::-1]]) - self._bias(len(order))
-        scores = (forward + backward[::-1]) / 2
         # Nothing but their places can tell equal candidates apart.
         same = np.array([[a == b for a in evidence.lines] for b in evidence.lines]) & ~np.array(
             list(map(bool, evidence.linked))
         )
         same = same & same.T | np.eye(len(order), dtype=bool)
-        scores = np.array([scores[row].mean() for row in same])
+        if same.all():
+            return np.zeros(len(order))
+        forward, backward = self._logits(evidence, [order, order[::-1]]) - self._bias(len(order))
+        both = (forward + backward[::-1]) / 2
+        scores = np.array([both[row].mean() for row in same])
         return np.maximum(scores - scores.max(), -SUREST)
 
 

@@ -56,7 +56,8 @@ class Settings:
             if self.inputs or self.without:
                 raise Error("inputs and without are CRSLL's settings; other architectures take features")
             return create(self.architecture, self.features, self.seed, cascades[:1].vectors().shape[1])
-        written = any(any(cascade.texts) for cascade in cascades[:100].view("early"))
+        views = ("early" if view == "mixed" else view for view in self.views)
+        written = any(any(cascade.texts) for view in views for cascade in cascades[:100].view(view))
         inputs = self.inputs or ("topology", "profiles", *(["analyses" if advised else "comments"] if written else []))
         return create("crsll", ["profile"], self.seed, inputs=list(inputs), without=list(self.without or ()))
 
