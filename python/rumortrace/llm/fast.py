@@ -8,9 +8,8 @@ import numpy as np
 from .backend import Backend, Prompt
 from .evidence import SYSTEM, Evidence
 
-#: The system message stays in the model's memory from cascade to cascade, so it carries the instructions.
-TASK = SYSTEM + ' Name the candidate that started the cascade, as {"source": "<number>"}.'
-QUESTION = "Which started it?"
+#: Users' caches are keyed by the prompt, so a change of wording would lose their answers.
+QUESTION = 'Which candidate started the cascade? Answer as {"source": "<number>"}.'
 START = '{"source": "'
 #: A model's logit gaps beyond this say no more.
 SUREST = 12.0
@@ -24,7 +23,7 @@ class Scorer:
     def _logits(self, evidence: Evidence, orders: list[list[int]]) -> np.ndarray:
         questions = [evidence.listing(order) + QUESTION for order in orders]
         numbers = [str(number + 1) for number in range(len(evidence.lines))]
-        return np.array(self.backend.choose(Prompt(TASK, (evidence.background,)), questions, START, numbers))
+        return np.array(self.backend.choose(Prompt(SYSTEM, (evidence.background,)), questions, START, numbers))
 
     def _measure_bias(self, count: int) -> np.ndarray:
         """What the model makes of each place when all candidates are the same."""
