@@ -37,7 +37,7 @@ def test_settled(spec, source, basis, observed):
     result = locate(rows(spec))
     assert (result.stage, result.source, result.basis, result.observed) == ("record", source, basis, observed)
     assert result.probability == (1.0 if basis == "root" else None)
-    assert (result.source_absent is None) == (basis == "root")
+    assert (result.source_absent is None) == (basis == "root" or result.posts == 1)
     assert result.reason
 
 

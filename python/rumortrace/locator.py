@@ -139,7 +139,8 @@ class Locator:
                 results.append(None)  # type: ignore[arg-type]
             else:
                 results.append(self._recorded(*settled))
-                if not settled[3]:
+                # Training shows a post alone only once its source is removed, so a model would doubt every such post.
+                if results[-1].basis == "earliest" and results[-1].posts > 1:
                     unproven.append(index)
         for start in range(0, len(unproven), OPENINGS):
             some = unproven[start : start + OPENINGS]

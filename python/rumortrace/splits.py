@@ -45,7 +45,7 @@ def deal(parts: list[list[int]], shares: list[float]) -> list[list[int]]:
     """Deals groups out, largest first, each to the set that is furthest below its share."""
     wanted = np.array(shares) * sum(map(len, parts))
     if len(parts) < np.count_nonzero(wanted):
-        raise Error(f"{len(parts)} cascades or events are too few to split {np.count_nonzero(wanted)} ways")
+        raise Error(f"the split needs {np.count_nonzero(wanted)} usable cascades or events, and has {len(parts)}")
     sets: list[list[int]] = [[] for _ in shares]
     parts = sorted(parts, key=len, reverse=True)
     for left, part in zip(range(len(parts), 0, -1), parts, strict=True):
