@@ -20,6 +20,7 @@ import rumortrace as rt
 from rumortrace.cli.console import Console
 from rumortrace.metrics import Ranks, auroc
 from rumortrace.splits import position
+from rumortrace.training.examples import REMOVED
 
 PLAIN = [
     *(("pheme", view) for view in ("blind", "sparse", "text", "shape", "early")),
@@ -118,10 +119,13 @@ def row(name: str, test: rt.Cascades, view: str, locator: rt.Locator) -> dict:
 
 
 def unlinked(test: rt.Cascades, locator: rt.Locator) -> float:
-    """How well `source_absent` tells a missing source, for posts with times and no links."""
+    """How well `source_absent` tells a missing source, for posts with times and no links.
+
+    A lone post has no estimate, and counts at the base rate.
+    """
+    answers = (locator.locate(test.view("full", links=0, source=fate)) for fate in ("kept", "removed"))
     kept, removed = (
-        np.array([result.source_absent for result in locator.locate(test.view("full", links=0, source=fate))])
-        for fate in ("kept", "removed")
+        np.array([REMOVED if r.source_absent is None else r.source_absent for r in results]) for results in answers
     )
     return auroc(removed, kept)
 
