@@ -102,14 +102,14 @@ def test_a_prompt_shows_only_what_the_view_leaves():
             "time": i,
             "user": f"USER{i}",
             "followers": 777,
-            "text": f"@USER0 so {i}",
+            "text": "@USER0 so" if i % 2 else "@USER0 no",
         }
         for i in range(8)
     ]
-    for view, shown in {"text": {'"so '}, "shape": {"linked"}, "blind": {'"so ', "linked", "777"}}.items():
+    for view, shown in {"text": {'"so"'}, "shape": {"linked"}, "blind": {'"so"', "linked", "777"}}.items():
         backend = Scripted("spy", noise)
         rt.Locator(llm=rt.LLM(backend, weight=1), budget=1).locate(rt.from_records(rows), view=view)
-        signs = ("NAME", "ID", "USER", "after the first", "777", "linked", '"so ')
+        signs = ("NAME", "ID", "USER", "after the first", "777", "linked", '"so"')
         assert {sign for sign in signs if sign in "".join(backend.prompts)} == shown
 
 
