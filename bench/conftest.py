@@ -28,15 +28,19 @@ def one_thread():
 
 @pytest.fixture
 def race(benchmark):
-    """Times `run` for one entry of a group. With `inputs`, each round takes the next of them."""
+    """Times `run` for one entry of a group. With `inputs`, each round takes the next of them.
 
-    def time(group, target, entry, run, inputs=None, rounds=5):
+    `also` is a further group and target that the time counts for.
+    """
+
+    def time(group, target, entry, run, inputs=None, rounds=5, also=None):
         benchmark.group = group
         calls = [(given,) for given in inputs] if inputs else [()] * rounds
         warm = calls[: max(len(calls) // 10, 1)]
         queue = iter(warm + calls)
         benchmark.pedantic(run, setup=lambda: (next(queue), {}), rounds=len(calls), warmup_rounds=len(warm))
-        MEDIANS[group, target][entry] = benchmark.stats.stats.median
+        for own in filter(None, [(group, target), also]):
+            MEDIANS[own][entry] = benchmark.stats.stats.median
 
     return time
 

@@ -17,13 +17,12 @@ from local_ray import local_ray
 
 import rumortrace as rt
 from rumortrace.cli.console import Console
-from rumortrace.io.writing import post_table
 
 
 def write_shards(folder: Path, cascades: int, count: int) -> None:
     """Every cascade has 50 posts, without times or link directions."""
     folder.mkdir()
-    table = post_table(rt.simulate(cascades, 50, "si").view("blind"))
+    table = pyarrow.table(rt.simulate(cascades, 50, "si").view("blind").table())
     for number in range(count):
         names = pyarrow.compute.binary_join_element_wise(table["cascade"], str(number), "-")
         pyarrow.parquet.write_table(table.set_column(0, "cascade", names), folder / f"{number}.parquet")

@@ -99,7 +99,7 @@ def timings(card: Card, name: str, cascades: rt.Cascades) -> list[dict]:
         rows.append(
             card.row(
                 f"{architecture}, {name}",
-                lambda m=own: m.score(x, graph),
+                lambda m=own: m.define(m.on_tensors(batch, x)),
                 {"PyG": lambda m=peer: m(x, edges)},
                 None,
                 architecture == "gcn",

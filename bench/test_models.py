@@ -1,10 +1,10 @@
-"""The same weights and features in our kernels and in PyG, on blind cascades, with equal threads."""
+"""The same weights and features in our core, in PyG and in ONNX Runtime, on blind cascades, with equal threads."""
 
 import functools
-from concurrent.futures import ThreadPoolExecutor
 
 import corpora
 import numpy as np
+import onnx_peer
 import oracle
 import pytest
 import torch
@@ -15,9 +15,10 @@ from torch_geometric.loader import DataLoader
 from torch_geometric.utils import softmax
 
 import rumortrace as rt
-from rumortrace import kernels, models
-from rumortrace.models.batch import Batch, spans
-from rumortrace.pipeline.ranking import CPU_NODES
+from rumortrace import models
+from rumortrace.models.batch import spans
+from rumortrace.pipeline.batches import CPU_NODES
+from rumortrace.pipeline.ranking import Ranker
 from rumortrace.training import PRESETS
 from rumortrace.training.examples import epochs
 from rumortrace.training.loop import Trainer
@@ -36,49 +37,75 @@ def sample(data, corpus):
     ).view("blind")
 
 
-def ours(model, batch):
-    """A new `Csr` for each call, so that nothing is reused, as in PyG."""
-    graph = kernels.Csr(batch.graph.ptr, batch.graph.indices, None, True)
-    return kernels.segment_softmax(model.score(batch.x, graph), batch.segments)
+def ours(model, threads=1):
+    """From cascades with their features ready to each node's probability. It also runs the gate, which no peer does."""
+    ranker = Ranker(model, threads=threads)
+    return lambda prepared: ranker.rank(prepared).probabilities
+
+
+def in_onnx(entry, model, cascades, threads=1):
+    """The peer, once it has been seen to give our answer."""
+    score, graph = onnx_peer.scorer(entry, model, threads), rt.to_pyg(cascades[0], FEATURES)
+    scores = torch.from_numpy(score(graph.x.numpy(), graph.edge_index.numpy()))
+    np.testing.assert_allclose(scores.softmax(0), ours(model)(cascades[:1]), atol=1e-5)
+    return score
 
 
 @every_corpus
 @every_architecture
-@pytest.mark.parametrize("entry", ["rumortrace", "PyG"])
+@pytest.mark.parametrize("entry", ["rumortrace", "PyG", *onnx_peer.FORMS])
 def test_one_graph_a_call(race, data, corpus, architecture, entry):
     model, cascades = models.create(architecture, FEATURES), sample(data, corpus)
-    group = f"one graph a call, {corpus}, {architecture}"
+    time = functools.partial(race, f"one graph a call, {corpus}, {architecture}", 5 if corpus == "pheme" else 3, entry)
+    graphs = rt.to_pyg(cascades, FEATURES)
     if entry == "rumortrace":
-        race(group, 6, entry, functools.partial(ours, model), [Batch(rt.Cascades(c)) for c in cascades])
-    else:
+        time(ours(model), [rt.Cascades(cascade).prepared() for cascade in cascades])
+    elif entry == "PyG":
         peer = oracle.like(model)
         with torch.inference_mode():
-            race(
-                group, 6, entry, lambda graph: peer(graph.x, graph.edge_index).softmax(0), rt.to_pyg(cascades, FEATURES)
-            )
+            time(lambda graph: peer(graph.x, graph.edge_index).softmax(0), graphs)
+    else:
+        score = in_onnx(entry, model, cascades)
+
+        def run(arrays):
+            scores = score(*arrays)
+            powers = np.exp(scores - scores.max())
+            return powers / powers.sum()
+
+        time(run, [(graph.x.numpy(), graph.edge_index.contiguous().numpy()) for graph in graphs])
 
 
 @every_corpus
 @every_architecture
 @pytest.mark.parametrize("threads", [1, 2])
-@pytest.mark.parametrize("entry", ["rumortrace", "PyG", "PyG, small batches", "torch.compile"])
+@pytest.mark.parametrize("entry", ["rumortrace", "PyG", "PyG, small batches", "torch.compile", *onnx_peer.FORMS])
 def test_batches(race, data, corpus, architecture, threads, entry):
     model, cascades = models.create(architecture, FEATURES), sample(data, corpus)
     group = f"batches, {corpus}, {architecture}, {threads} thread"
-    parts = list(spans(cascades.sizes(), 10**9, 64) if entry == "PyG" else spans(cascades.sizes(), CPU_NODES))
+    against_torch, against_onnx = (f"{group}, torch", 4), (f"{group}, ONNX", 2)
     if entry == "rumortrace":
-        batches = [Batch(cascades[part]) for part in parts]
-        with ThreadPoolExecutor(threads) as workers:
-            race(group, 4, entry, lambda: list(workers.map(functools.partial(ours, model), batches)))
+        race(*against_torch, entry, functools.partial(ours(model, threads), cascades.prepared()), also=against_onnx)
         return
     torch.set_num_threads(threads)
+    parts = spans(cascades.sizes(), 10**9, 64) if entry == "PyG" else spans(cascades.sizes(), CPU_NODES)
     graphs, peer = rt.to_pyg(cascades, FEATURES), oracle.like(model)
     batches = [PygBatch.from_data_list(graphs[part]) for part in parts]
+    if entry in onnx_peer.FORMS:
+        score = in_onnx(entry, model, cascades, threads)
+
+        def run(x, edges, starts, sizes):
+            scores = score(x, edges)
+            powers = np.exp(scores - np.maximum.reduceat(scores, starts).repeat(sizes))
+            return powers / np.add.reduceat(powers, starts).repeat(sizes)
+
+        arrays = [[part.numpy() for part in (b.x, b.edge_index, b.ptr[:-1], b.ptr.diff())] for b in batches]
+        race(*against_onnx, entry, lambda: [run(*batch) for batch in arrays])
+        return
     if entry == "torch.compile":
         torch.compiler.reset()
         peer = torch.compile(peer, dynamic=True)
     with torch.no_grad():
-        race(group, 4, entry, lambda: [softmax(peer(batch.x, batch.edge_index), ptr=batch.ptr) for batch in batches])
+        race(*against_torch, entry, lambda: [softmax(peer(b.x, b.edge_index), ptr=b.ptr) for b in batches])
 
 
 @every_corpus
@@ -123,4 +150,10 @@ def test_rows_to_result(race, data, corpus, entry):
         return [(rows[index]["id"], p) for index, p in zip(best.indices.tolist(), best.values.tolist(), strict=True)]
 
     run = (lambda rows: locator.locate(rt.from_records(rows))) if entry == "rumortrace" else theirs
-    race(f"rows to result, {corpus}", 4, entry, run, [cascade.records() for cascade in sample(data, corpus)])
+    race(
+        f"rows to result, {corpus}",
+        20 if corpus == "pheme" else 8,
+        entry,
+        run,
+        [cascade.records() for cascade in sample(data, corpus)],
+    )

@@ -1,9 +1,10 @@
 """Per-graph ops over ragged batches.
 
-Each op takes NumPy arrays or torch tensors and returns the same kind. Arrays and CPU tensors go
-to numba, and CUDA tensors to Triton. Tensors carry gradients; arrays never import torch.
+Each op takes NumPy arrays or torch tensors and returns the same kind. On the CPU, the forward kernels are the
+core's, and those that only training needs are numba's. CUDA tensors go to Triton. Tensors carry gradients, and
+arrays import neither torch nor numba.
 
-An op `name` lives in `name.py` (the public function and numba) and `name_triton.py`.
+An op `name` lives in `name.py` (the public function and its calls to the core), `name_numba.py` and `name_triton.py`.
 """
 
 from .aggregation import aggregate, edge_softmax

@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 from torch.autograd.function import once_differentiable
 
-from .jit import Array
+from .arrays import Array
 from .structure import Csr, Segments
 
 # Triton's interpreter runs the GPU kernels on CPU tensors, which is how they are tested without a card.
@@ -21,7 +21,9 @@ _HALVES = (torch.float16, torch.bfloat16)
 
 @functools.cache
 def _version(op: str, name: str, triton: bool) -> Callable[..., Any]:
-    return getattr(importlib.import_module(f".{op}_triton" if triton else f".{op}", __package__), name)
+    """On the CPU, an op's own module has what the core computes, and its numba module has the rest."""
+    module = importlib.import_module(f".{op}_triton" if triton else f".{op}", __package__)
+    return getattr(module, name, None) or getattr(importlib.import_module(f".{op}_numba", __package__), name)
 
 
 def _array(value: Any) -> Any:

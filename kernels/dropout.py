@@ -1,28 +1,9 @@
 """Dropout whose mask is a hash of the seed and the position, so the backward pass need not store it."""
 
-import numpy as np
-
+from .arrays import Array
 from .dispatch import tensors
-from .jit import Array, vector_kernel
 
 
 def dropout(x: Array, rate: float, seed: int) -> Array:
     """Zeroes a share `rate` of a tensor's values and scales up the rest. `seed` is below 2**31."""
     return tensors().Dropout.apply(x, rate, seed) if rate else x
-
-
-def forward(x: np.ndarray, rate: float, seed: int) -> np.ndarray:
-    return _forward(x.reshape(-1), rate, seed).reshape(x.shape)
-
-
-@vector_kernel
-def _forward(x: np.ndarray, rate: float, seed: int) -> np.ndarray:
-    word = np.uint32
-    out, scale, least = np.empty_like(x), x.dtype.type(1 / (1 - rate)), word(rate * 2**32)
-    for i in range(len(x)):
-        # MurmurHash3's finaliser.
-        bits = word(word(word(i) * word(0x9E3779B1)) + word(seed))
-        bits = word(word(bits ^ (bits >> word(16))) * word(0x85EBCA6B))
-        bits = word(word(bits ^ (bits >> word(13))) * word(0xC2B2AE35))
-        out[i] = x[i] * (scale if bits >= least else x.dtype.type(0))
-    return out

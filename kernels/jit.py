@@ -1,14 +1,10 @@
 """What the numba kernels share."""
 
-from typing import Any, TypeAlias
-
-import numba
 import numpy as np
 
-from .._core import zeros
+from ..extras import require
 
-#: A NumPy array or a torch tensor.
-Array: TypeAlias = Any
+numba = require("numba", "train")
 
 # Kernels run on one thread and release the GIL, so callers' own threads and forks stay safe.
 kernel = numba.njit(cache=True, nogil=True, error_model="numpy")
@@ -16,12 +12,7 @@ kernel = numba.njit(cache=True, nogil=True, error_model="numpy")
 vector_kernel = numba.njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract", "nsz"})
 
 
-def matrix(rows: int, columns: int, dtype: np.dtype) -> np.ndarray:
-    """Room for a kernel's result.
-
-    The C library gives large blocks back to the system, and faulting their pages in again takes longer
-    than a layer's arithmetic. The core's allocator keeps them.
-    """
-    if rows * columns > 4096 and dtype == np.float32:
-        return zeros(rows, columns)
-    return np.empty((rows, columns), dtype)
+@kernel
+def bounds(ptr: np.ndarray, segment: int) -> tuple[np.uint64, np.uint64]:
+    """Unsigned, because numba checks a signed index for being negative, and then cannot vectorise."""
+    return np.uint64(ptr[segment]), np.uint64(ptr[segment + 1])

@@ -7,7 +7,8 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from .jit import Array, kernel
+from .. import _core
+from .arrays import Array
 
 T = TypeVar("T")
 
@@ -73,14 +74,14 @@ class Csr(Segments):
         """This graph with one more edge from each node to itself."""
         if self.columns != self.count:
             raise ValueError("only a square graph can have self-loops")
-        return self.once("loops", lambda: Csr(*_add_loops(self.ptr, self.indices), self.columns, True))
+        return self.once("loops", lambda: _graph(_core.with_loops(self), self.columns))
 
     def transposed(self) -> tuple[Csr, np.ndarray]:
         """The reversed graph, and for each of its edges that edge's place in this one."""
 
         def make() -> tuple[Csr, np.ndarray]:
-            ptr, indices, places = _transpose(self.ptr, self.indices, self.columns)
-            return Csr(ptr, indices, self.count, True), places
+            reverse = _core.transposed(self)
+            return _graph(reverse, self.count), reverse.places
 
         return self.once("transposed", make)
 
@@ -91,79 +92,17 @@ class Csr(Segments):
         """
 
         def make() -> tuple[Csr, Csr]:
-            ptr, indices, steps, places = _distinct(self.ptr, self.indices, self.columns)
-            return Csr(ptr, indices, self.columns, True), Csr(steps, places, len(ptr) - 1, True)
+            kept, steps = _core.distinct(self), np.arange(self.count + 1, dtype=np.int32)
+            return _graph(kept, self.columns), Csr(steps, kept.places, len(kept.ptr) - 1, True)
 
         return self.once("distinct", make)
 
     def weights(self, kind: str) -> np.ndarray:
         """Edge weights: `sum`, `mean`, `root` (over the root of the degree) or `symmetric` (GCN's)."""
-        if kind not in _WEIGHTS or (kind == "symmetric" and self.columns != self.count):
-            raise ValueError(f"weights must be one of {', '.join(_WEIGHTS)}; symmetric ones need a square graph")
-        return self.once(kind, lambda: _weights(self.ptr, self.indices, _WEIGHTS[kind]))
+        if kind == "symmetric" and self.columns != self.count:
+            raise ValueError("symmetric weights need a square graph")
+        return self.once(kind, lambda: _core.edge_weights(self, kind))
 
 
-_WEIGHTS = {"sum": 0, "mean": 1, "root": 2, "symmetric": 3}
-
-
-@kernel
-def _weights(ptr: np.ndarray, indices: np.ndarray, kind: int) -> np.ndarray:
-    weights = np.empty(len(indices), np.float32)
-    for row in range(len(ptr) - 1):
-        degree = np.float32(ptr[row + 1] - ptr[row])
-        own = np.float32(1) / (np.float32(1) if kind == 0 else degree if kind == 1 else np.sqrt(degree))
-        for edge in range(np.uint64(ptr[row]), np.uint64(ptr[row + 1])):
-            weights[edge] = own
-            if kind == 3:
-                other = ptr[indices[edge] + 1] - ptr[indices[edge]]
-                weights[edge] = own / np.sqrt(np.float32(other)) if other else 0
-    return weights
-
-
-@kernel
-def _add_loops(ptr: np.ndarray, indices: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    rows = len(ptr) - 1
-    looped_ptr = np.zeros(rows + 1, np.int32)
-    looped = np.empty(len(indices) + rows, np.int32)
-    for row in range(rows):
-        for edge in range(ptr[row], ptr[row + 1]):
-            looped[edge + row] = indices[edge]
-        looped[ptr[row + 1] + row] = row
-        looped_ptr[row + 1] = ptr[row + 1] + row + 1
-    return looped_ptr, looped
-
-
-@kernel
-def _distinct(ptr: np.ndarray, indices: np.ndarray, columns: int) -> tuple[np.ndarray, ...]:
-    rows = len(ptr) - 1
-    kept_ptr, kept, places = np.zeros(rows + 1, np.int32), np.empty_like(indices), np.empty(rows, np.int32)
-    leaf_of = np.full(columns, -1, np.int32)
-    count = 0
-    for row in range(rows):
-        start, degree = ptr[row], ptr[row + 1] - ptr[row]
-        if degree == 1 and leaf_of[indices[start]] >= 0:
-            places[row] = leaf_of[indices[start]]
-            continue
-        if degree == 1:
-            leaf_of[indices[start]] = count
-        for step in range(degree):
-            kept[kept_ptr[count] + step] = indices[start + step]
-        places[row], kept_ptr[count + 1] = count, kept_ptr[count] + degree
-        count += 1
-    return kept_ptr[: count + 1], kept[: kept_ptr[count]], np.arange(rows + 1).astype(np.int32), places
-
-
-@kernel
-def _transpose(ptr: np.ndarray, indices: np.ndarray, columns: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    starts = np.zeros(columns + 2, np.int32)
-    for column in indices:
-        starts[column + 2] += 1
-    for column in range(columns):
-        starts[column + 2] += starts[column + 1]
-    rows, places = np.empty_like(indices), np.empty_like(indices)
-    for row in range(len(ptr) - 1):
-        for edge in range(ptr[row], ptr[row + 1]):
-            place = starts[indices[edge] + 1]
-            rows[place], places[place] = row, edge
-            starts[indices[edge] + 1] = place + 1
-    return starts[:-1], rows, places
+def _graph(derived: _core.Derived, columns: int) -> Csr:
+    return Csr(derived.ptr, derived.indices, columns, True)

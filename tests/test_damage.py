@@ -24,7 +24,7 @@ def zeroed(path, start, end, copy):
 
 def save_in_format_1(path, kind, header, arrays):
     metadata = {"rumortrace": orjson.dumps({"format": 1, "kind": kind, **header}).decode()}
-    safetensors.numpy.save_file(arrays, path, metadata)
+    safetensors.numpy.save_file({name: files.as_array(values) for name, values in arrays.items()}, path, metadata)
 
 
 @pytest.mark.parametrize(

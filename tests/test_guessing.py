@@ -14,6 +14,7 @@ from hypothesis import strategies as st
 from made_up import LOCATOR, answers, by_id, tweet
 
 import rumortrace as rt
+from rumortrace.models.batch import Batch
 
 #: Two threads, with the newest post first and a reply that is earlier than the second thread.
 ROWS = [
@@ -219,7 +220,7 @@ def test_what_an_analyst_needs_is_kept_and_hidden_from_models(write):
     assert (result.handle, result.url, result.text) == ("name1", "https://x.com/name1/status/1", "R&D > all")
     assert [by_id(cascades[0])["1"][name] for name in ("reposts", "likes")] == [9, 4]
     plain = rt.from_records([row | {"retweet_count": None, "favorite_count": None} for row in rows])
-    assert np.array_equal(cascades.batch(1)[0], plain.batch(1)[0])
+    assert np.array_equal(Batch(cascades).x, Batch(plain).x)
     assert not {"reposts", "url"} & set(by_id(cascades.view("blind")[0])["1"])
 
 

@@ -67,7 +67,7 @@ def test_in_a_long_native_call():
         assert interrupt(process) == (130, b"")
 
 
-@pytest.mark.parametrize("delay", [0, 0.1, 0.3])
+@pytest.mark.parametrize("delay", [0, 0.05, 0.1])
 def test_in_mid_ranking(posts, delay):
     with running("-m", "rumortrace", "locate", posts, "--view", "blind") as process:
         process.stderr.readline()

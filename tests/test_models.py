@@ -13,12 +13,14 @@ import rumortrace as rt
 from rumortrace import kernels, models
 from rumortrace.integrations.pyg import edge_index
 from rumortrace.models import files
+from rumortrace.models.files import as_array
+from rumortrace.pipeline.ranking import Ranker
 
 DEVICES = ["cpu", *(["cuda"] if torch.cuda.is_available() else [])]
 
 
-def perturbed(architecture):
-    model, random = models.create(architecture), np.random.default_rng(1)
+def perturbed(architecture, features=None, given=0):
+    model, random = models.create(architecture, features, given=given), np.random.default_rng(1)
     model.weights = {
         name: values + random.normal(0, 0.05, values.shape).astype(np.float32) for name, values in model.weights.items()
     }
@@ -33,7 +35,7 @@ def test_values_and_gradients_equal_pyg(architecture, posts, device):
     batch = model.batch(rt.simulate(4, posts, "si").view("blind", links=0.8))
     peer = oracle.like(model)
     expected = peer(torch.from_numpy(model.inputs(batch)), torch.from_numpy(edge_index(batch.graph)))
-    np.testing.assert_allclose(model.forward(batch).scores, expected.detach(), atol=1e-4)
+    np.testing.assert_allclose(Ranker(model).rank(batch.cascades).scores, expected.detach(), atol=1e-4)
 
     trained = model.to(device)
     for values in trained.weights.values():
@@ -46,11 +48,36 @@ def test_values_and_gradients_equal_pyg(architecture, posts, device):
 
 
 @pytest.mark.parametrize("device", DEVICES)
-def test_the_bundled_model_is_the_same_on_arrays_and_tensors(device):
-    model = models.load()
-    batch = model.batch(rt.simulate(20, 30).view("blind"))
-    for array, tensor in zip(model.forward(batch)[:2], model.to(device).forward(batch)[:2], strict=True):
-        np.testing.assert_allclose(array, tensor.cpu(), atol=1e-3)
+@pytest.mark.parametrize("kind", ["bundled", "no words", "some columns", "given"])
+def test_a_model_is_the_same_in_the_core_and_on_tensors(device, kind):
+    cascades = rt.simulate(20, 30).view("blind", links=0.7, times=0.3)
+    cascades = cascades.with_vectors(np.random.default_rng(0).random((sum(cascades.sizes()), 3), np.float32))
+    model = {
+        "bundled": models.load,
+        "no words": lambda: perturbed("tracer", ["structure", "text"]),
+        "some columns": lambda: perturbed("sage", ["time", "text", "content"]),
+        "given": lambda: perturbed("tracer", given=3),
+    }[kind]()
+    batch, ranking = model.batch(cascades), Ranker(model).rank(cascades)
+    scores, absent, _ = model.to(device).forward(batch)
+    np.testing.assert_allclose(ranking.scores, as_array(scores) / model.config.temperature + batch.mask, atol=1e-3)
+    assert (absent is None) == (ranking.absent is None) == (kind == "some columns")
+    if absent is not None:
+        np.testing.assert_allclose(ranking.absent, as_array(absent), atol=1e-3)
+
+
+def test_results_are_the_same_from_the_core_and_from_tensors():
+    """This is the way that a GPU takes."""
+    model = models.load().to(None)
+    model.runs_in_core = False
+    whole = rt.simulate(60, 30)
+    cascades = whole[:20].view("blind") + whole[20:40] + whole[40:].view("full", links=0.5)
+    settings = {"coverage": 0.9, "history": whole}
+    theirs, ours = (rt.Locator(own, **settings).locate(cascades[::-1]) for own in (model, None))
+    assert {result.basis for result in ours} == {"root", "earliest", "inferred"}
+    for a, b in zip(ours, theirs, strict=True):
+        assert (a.source, a.reason, a.candidate_set, a.text) == (b.source, b.reason, b.candidate_set, b.text)
+        assert (a.probability, a.source_absent) == pytest.approx((b.probability, b.source_absent), abs=1e-4)
 
 
 @given(
@@ -100,7 +127,7 @@ def test_wrong_model_files_are_refused_at_once(tmp_path):
     models.create("gcn").save(tmp_path / "good")
     header, arrays = files.read(tmp_path / "good", "model")
     (tmp_path / "cut").write_bytes((tmp_path / "good").read_bytes()[:-9])
-    safetensors.numpy.save_file(arrays, tmp_path / "foreign")
+    safetensors.numpy.save_file({name: as_array(values) for name, values in arrays.items()}, tmp_path / "foreign")
     files.write(tmp_path / "newer", "model", header | {"format": 99}, arrays)
     files.write(tmp_path / "misfit", "model", header | {"width": 3}, arrays)
     for name, cause in {

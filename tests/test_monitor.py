@@ -9,7 +9,6 @@ import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
 
 import prometheus_client
 import pytest
@@ -27,7 +26,7 @@ def last_answers(updates):
     for update in updates:
         for name in update.replaces or ():
             last.pop(name, None)
-        last[update.cascade] = replace(update, final=None, replaces=None)
+        last[update.cascade] = update.replace(final=None, replaces=None)
     return last
 
 
@@ -261,13 +260,12 @@ def test_a_final_result_is_ranked_again_only_if_something_changed():
     rows = [row for cascade in cascades for row in cascade.records()]
 
     class Counting(rt.Locator):
-        def rank(self, cascades, progress=None):
+        def rank(self, cascades, *more):
             ranked.extend(cascade.name for cascade in cascades)
-            return super().rank(cascades, progress)
+            return super().rank(cascades, *more)
 
     monitor = rt.Monitor(Counting(), latency=3600)
-    for result in monitor.add(rows[:-1]):
-        result.source = "changed by the caller"
+    monitor.add(rows[:-1])
     ranked.clear()
     monitor.add(rows[-1])
     final = {r.cascade: (r.source, r.probability, r.final, r.subject[0].ids) for r in monitor.flush()}

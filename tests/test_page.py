@@ -103,7 +103,7 @@ def test_names_and_text_cannot_reorder_the_report_or_a_notebook_table(show, mark
     row = {"cascade": f"ab{mark}", "id": "17", "user": f"ann{mark}", "text": f"no{mark} dam", "time": 1600000000}
     results = LOCATOR.locate(rt.from_records([row]))
     if "ש" not in mark:
-        results[0].reason = f"ann{mark} 12 posts came before bo"
+        results[0] = results[0].replace(reason=f"ann{mark} 12 posts came before bo")
     page = show(results)
     page.set_viewport_size({"width": 2400, "height": 800})
 

@@ -59,10 +59,10 @@ def test_early_stopping():
 
 
 def test_fine_tuning_leaves_the_bundled_model_alone():
-    before = models.load().weights["score"].copy()
+    before = models.load().stored("score")
     tuned = rt.train(CASCADES, init="bundled", epochs=3, views="shape")
     assert hit(tuned, "text") > 0.8
-    assert (models.load().weights["score"] == before).all()
+    assert (models.load().stored("score") == before).all()
 
 
 def test_cascades_with_no_answer_are_refused():

@@ -5,9 +5,10 @@ use std::path::Path;
 
 use rumortrace_claims as claims;
 use rumortrace_core::view::{NAMES, View};
-use rumortrace_formats::{Options, Progress, Reader, export};
-use rumortrace_model::answer;
+use rumortrace_formats::writing::{self, Format, posts::Posts};
+use rumortrace_formats::{Options, Progress, Reader};
 use rumortrace_model::batch::Batch;
+use rumortrace_model::ranker;
 use rumortrace_model::history::History;
 
 const PATHS: [&str; 12] = [
@@ -43,9 +44,9 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     let cascades = reading.cascades;
     let view = View::named(NAMES[usize::from(kind) % NAMES.len()]).unwrap();
     for cascade in &cascades {
-        answer::settled(cascade);
-        export::json_lines(&view.apply(cascade, 0));
-        export::json_lines(cascade);
+        ranker::recorded(cascade);
+        let both = [view.apply(cascade, 0).into(), cascade.clone()];
+        writing::write(&Posts::of(&both), Format::Json, &mut std::io::sink()).unwrap();
     }
     assert!(Batch::of(&cascades, 16).unwrap().features.iter().all(|value| value.is_finite()));
     if kind >= 192 {

@@ -9,14 +9,13 @@ for result in rt.Locator().locate(rt.read("threads/")):
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from ._core import Cascade, Cascades, Error, Summary
+from ._core import Candidate, Cascade, Cascades, Error, Result, Summary
 from .io.problems import Problem, ReadError
 from .io.reading import read, simulate
 from .io.records import from_records
 from .pipeline.history import History
 from .pipeline.locator import Locator
-from .report.answer import Candidate
-from .report.results import Result, Results
+from .report.results import Results
 
 if TYPE_CHECKING:
     from .evaluation import evaluate
@@ -25,7 +24,7 @@ if TYPE_CHECKING:
     from .monitor import Monitor
     from .training import train
 
-# These load NumPy, numba or torch, which reading and the record do not need.
+# These load NumPy or torch, or are not needed to read and to rank.
 _LAZY = {
     "evaluate": "evaluation",
     "LLM": "llm",

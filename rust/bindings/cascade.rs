@@ -1,27 +1,18 @@
 //! One cascade as a Python object.
 
-use std::borrow::Cow;
 use std::sync::Arc;
 
-use rumortrace_core::time::Time;
-
 use pyo3::prelude::*;
-use pyo3::types::PyBytes;
+use pyo3::sync::PyOnceLock;
+use pyo3::types::{PyDict, PyString};
 
 use super::cascades::Cascades;
+use super::tables::{keys, to_dict};
 use rumortrace_core::cascade::{Cascade, Label};
-use rumortrace_formats::export;
+use rumortrace_formats::writing::posts::PostRow;
 
 /// Id, account, text, time and whether it was observed.
 type Node<'a> = (&'a str, Option<&'a str>, &'a str, Option<f64>, bool);
-
-/// Handle, permalink, time and text.
-type Shown<'a> = (Option<&'a str>, Option<Cow<'a, str>>, Option<String>, Option<&'a str>);
-
-fn to_python<'py>(py: Python<'py>, value: &impl serde::Serialize) -> PyResult<Bound<'py, PyAny>> {
-    let json = jiter::serde::to_vec(value).expect("strings and numbers serialise");
-    py.import("orjson")?.call_method1("loads", (PyBytes::new(py, &json),))
-}
 
 pub fn known(text: &str) -> Option<&str> {
     (!text.is_empty()).then_some(text)
@@ -77,10 +68,6 @@ impl PyCascade {
             })
             .collect()
     }
-    fn shown(&self, id: &str) -> Shown<'_> {
-        let node = self.0.find(id).map(|place| self.0.node(place)).unwrap_or_default();
-        (known(node.handle), self.0.permalink(&node), node.time.map(Time::to_iso), known(node.text))
-    }
     fn edges(&self) -> [Vec<(u32, u32)>; 2] {
         [self.0.parents.clone(), self.0.links.clone()]
     }
@@ -93,10 +80,20 @@ impl PyCascade {
     fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<(Bound<'py, PyAny>, (Cascades, usize))> {
         Ok((py.import("operator")?.getattr("getitem")?, (vec![self.0.clone()].into(), 0)))
     }
-    fn records<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
-        to_python(py, &export::records(&self.0))
+    fn records<'py>(&self, py: Python<'py>) -> PyResult<Vec<Bound<'py, PyDict>>> {
+        self.rows(py, |_| true)
     }
-    fn record<'py>(&self, py: Python<'py>, id: &str) -> PyResult<Bound<'py, PyAny>> {
-        to_python(py, &export::records(&self.0).into_iter().find(|record| record.id == id))
+    fn record<'py>(&self, py: Python<'py>, id: &str) -> PyResult<Option<Bound<'py, PyDict>>> {
+        Ok(self.rows(py, |row| row.node.id == id)?.into_iter().next())
+    }
+}
+
+impl PyCascade {
+    fn rows<'py>(&self, py: Python<'py>, keep: impl Fn(&PostRow) -> bool) -> PyResult<Vec<Bound<'py, PyDict>>> {
+        static KEYS: PyOnceLock<Vec<Py<PyString>>> = PyOnceLock::new();
+        let (columns, mut rows) = (PostRow::COLUMNS, Vec::new());
+        let keys = KEYS.get_or_init(py, || keys(py, columns.iter().map(|column| column.name)));
+        PostRow::each(&self.0, |row| rows.extend(keep(row).then(|| to_dict(py, &columns, keys, row))));
+        rows.into_iter().collect()
     }
 }

@@ -2,27 +2,25 @@
 
 use std::sync::Arc;
 
-use numpy::{IntoPyArray, PyArray1, PyArray2, PyArrayMethods, PyReadonlyArray1, PyReadonlyArray2};
+use numpy::{IntoPyArray, PyArray1, PyArray2, PyArrayMethods, PyReadonlyArray2};
 use pyo3::exceptions::PyIndexError;
 use pyo3::prelude::*;
-use pyo3::types::{PyBytes, PyIterator, PyList, PySlice, PyTuple, PyType};
+use pyo3::types::{PyBytes, PyIterator, PyList, PySlice, PyType};
 
-use super::Error;
-use super::cascade::{PyCascade, known};
-use super::refused;
+use super::cascade::PyCascade;
+use super::result::PyAnswer;
 use super::summary::{Account, Summary, counts};
+use super::tables::{self, ArrowTable};
+use super::{Error, refused};
 use rumortrace_core::cascade::{Cascade, Label, total_size};
-use rumortrace_core::pool;
-use rumortrace_core::record::Basis;
-use rumortrace_core::stored;
 use rumortrace_core::view::{Source, View};
-use rumortrace_formats::export;
-use rumortrace_model::answer;
-use rumortrace_model::baselines;
-use rumortrace_model::batch::Batch;
-use rumortrace_model::ends;
-use rumortrace_model::features;
-use rumortrace_model::features::{WIDTH, given};
+use rumortrace_core::{pool, stored};
+use rumortrace_formats::writing::columnar::Columnar;
+use rumortrace_formats::writing::posts::Posts;
+use rumortrace_formats::writing::{self, Format};
+use rumortrace_model::features::given;
+use rumortrace_model::ranker::{needs_model, recorded};
+use rumortrace_model::{baselines, ends};
 
 #[pyclass(module = "rumortrace", frozen, sequence)]
 pub struct Cascades(pub Vec<Arc<Cascade>>, pub Option<Arc<Account>>);
@@ -51,23 +49,14 @@ impl Cascades {
     }
 }
 
-/// A node's id, its account, and whether it was observed.
-type Named<'a> = (&'a str, Option<&'a str>, bool);
-
-/// A cascade's name and size; its candidates' ids, accounts, probabilities and presence; the reason.
-type Described<'a> = (&'a str, usize, Vec<(&'a str, Option<&'a str>, f64, bool)>, String);
-/// A cascade's name and size, its source, whether that is a root, and the reason.
-type Settled<'a> = (&'a str, usize, Named<'a>, bool, String);
-
-fn named(cascade: &Cascade, index: usize) -> Named<'_> {
-    let node = cascade.node(index);
-    (node.id, known(node.user), node.observed)
-}
+/// What `labels` gives in place of a source that was taken out, and of one that is not known.
+pub const REMOVED: i64 = -1;
+pub const UNKNOWN: i64 = -2;
 
 #[pymethods]
 impl Cascades {
     #[new]
-    fn new(items: &Bound<PyAny>) -> PyResult<Self> {
+    pub fn new(items: &Bound<PyAny>) -> PyResult<Self> {
         let one = |item: &Bound<PyAny>| match item.cast::<PyCascade>() {
             Ok(cascade) => Ok(cascade.get().0.clone()),
             Err(_) => Err(Error::new_err(format!(
@@ -136,8 +125,8 @@ impl Cascades {
     fn labels(&self, py: Python) -> Vec<i64> {
         self.map(py, |cascade| match cascade.truth() {
             Label::Source(source) => source.into(),
-            Label::Removed => -1,
-            Label::Unstated | Label::Unknown => -2,
+            Label::Removed => REMOVED,
+            Label::Unstated | Label::Unknown => UNKNOWN,
         })
     }
 
@@ -179,55 +168,19 @@ impl Cascades {
         })
     }
 
-    fn settle(&self, py: Python) -> Vec<Option<Settled<'_>>> {
-        self.map(py, |cascade| {
-            let record = cascade.record();
-            let source = named(cascade, record.candidates[0] as usize);
-            (record.basis != Basis::Inferred).then(|| {
-                (&*cascade.meta.name, cascade.posts(), source, record.basis == Basis::Root, answer::settled(cascade))
-            })
-        })
+    fn bases(&self, py: Python) -> Vec<&'static str> {
+        self.map(py, |cascade| cascade.record().basis.name())
     }
 
-    fn batch<'py>(&self, py: Python<'py>, buckets: u32) -> PyResult<Bound<'py, PyTuple>> {
-        let batch = py.detach(|| Batch::of(&self.0, buckets)).map_err(refused)?;
-        let features = batch.features.into_pyarray(py).reshape([batch.mask.len(), WIDTH])?;
-        let [ptr, indptr, indices, token_ptr, tokens] =
-            [batch.ptr, batch.indptr, batch.indices, batch.token_ptr, batch.tokens].map(|array| array.into_pyarray(py));
-        (features, batch.mask.into_pyarray(py), ptr, indptr, indices, token_ptr, tokens).into_pyobject(py)
-    }
-
-    fn describe(
-        &self,
-        top: PyReadonlyArray2<i32>,
-        probabilities: PyReadonlyArray1<f32>,
-        x: PyReadonlyArray2<f32>,
-    ) -> PyResult<Vec<Described<'_>>> {
-        let (top, probabilities, x) = (top.as_array(), probabilities.as_slice()?, x.as_slice()?);
-        let mut end = 0;
-        let described = self.0.iter().zip(top.rows()).map(|(cascade, top)| {
-            let (first, best) = (end, top[0] as usize);
-            end += cascade.size();
-            let reason = answer::inferred(cascade, best, &x[(first + best) * WIDTH..][..WIDTH]);
-            let candidates = top.iter().map_while(|&node| usize::try_from(node).ok()).map(|node| {
-                let (id, user, observed) = named(cascade, node);
-                (id, user, (f64::from(probabilities[first + node]) * 1e6).round() / 1e6, observed)
-            });
-            (&*cascade.meta.name, cascade.posts(), candidates.collect(), reason)
-        });
-        Ok(described.collect())
-    }
-
-    fn openings<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyArray2<f32>>> {
-        self.map(py, features::of_first_candidate).concat().into_pyarray(py).reshape([self.0.len(), WIDTH])
+    fn settled(&self, py: Python) -> Option<Vec<PyAnswer>> {
+        let answer = |cascade| recorded(cascade).filter(|_| !needs_model(cascade)).map(PyAnswer);
+        // Where the first needs a model, the rest need not be looked at.
+        self.0.first().is_none_or(|first| !needs_model(first)).then_some(())?;
+        py.detach(|| pool::map(self.0.iter().collect(), total_size(&self.0), answer)).into_iter().collect()
     }
 
     fn ends(&self, py: Python) -> Vec<[f32; ends::WIDTH]> {
         self.map(py, ends::features)
-    }
-
-    fn chances_of_reply(&self, py: Python) -> Vec<Option<f64>> {
-        self.map(py, |cascade| ends::chance_of_reply(cascade).map(|chance| (f64::from(chance) * 1e6).round() / 1e6))
     }
 
     fn with_vectors(&self, vectors: PyReadonlyArray2<f32>) -> PyResult<Self> {
@@ -250,7 +203,17 @@ impl Cascades {
         PyList::new(py, self.0.iter().cloned().map(PyCascade))?.try_iter()
     }
 
-    fn json_lines<'py>(&self, py: Python<'py>) -> Bound<'py, PyBytes> {
-        PyBytes::new(py, &self.map(py, export::json_lines).concat())
+    fn json_lines<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyBytes>> {
+        let mut lines = Vec::new();
+        py.detach(|| writing::write(&Posts::of(&self.0), Format::Json, &mut lines))?;
+        Ok(PyBytes::new(py, &lines))
+    }
+
+    fn write(&self, format: &str, file: Bound<PyAny>) -> PyResult<()> {
+        tables::write(&Posts::of(&self.0), format, file)
+    }
+
+    fn table(&self, py: Python) -> PyResult<ArrowTable> {
+        ArrowTable::of(py, Columnar { table: &Posts::of(&self.0), typed_times: false })
     }
 }

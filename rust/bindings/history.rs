@@ -1,45 +1,28 @@
-//! The history, and what is looked up in it.
+//! The history of earlier cascades.
 
 use std::collections::HashSet;
-use std::io;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use numpy::{IntoPyArray, PyArrayMethods};
 use pyo3::prelude::*;
-use pyo3::types::{PyBytes, PyTuple};
+use pyo3::types::PyBytes;
 
 use super::cascades::Cascades;
 use super::refused;
+use super::tables::to_file;
 use rumortrace_core::cascade::Cascade;
 use rumortrace_core::stored;
-use rumortrace_model::history::subgraph::{Subgraphs, subgraph};
 use rumortrace_model::history::{History, Past};
-
-/// A Python file. The encoder drops the cause of an error, so it is kept here.
-struct PyFile {
-    file: Py<PyAny>,
-    failure: Option<PyErr>,
-}
-
-impl io::Write for PyFile {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        let written = Python::attach(|py| self.file.call_method1(py, "write", (PyBytes::new(py, bytes),)).map(drop));
-        written.map(|()| bytes.len()).map_err(|error| {
-            self.failure.get_or_insert(error);
-            io::ErrorKind::Other.into()
-        })
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        Ok(())
-    }
-}
 
 /// Cascades keep the version that they were given, so adding never disturbs a running call.
 #[pyclass(name = "History", module = "rumortrace._core", frozen)]
 pub struct PyHistory(Mutex<Arc<History>>);
 
 impl PyHistory {
+    /// The history as it is now, with no fold hidden.
+    pub fn past(&self, py: Python) -> Past {
+        Past { history: self.current(py), fold: 0.0, seed: 0 }
+    }
+
     fn current(&self, py: Python) -> Arc<History> {
         py.detach(|| self.0.lock().unwrap_or_else(PoisonError::into_inner).clone())
     }
@@ -77,10 +60,9 @@ impl PyHistory {
         self.current(py).accounts()
     }
 
-    fn write(&self, py: Python, file: Py<PyAny>) -> PyResult<()> {
-        let (history, mut file) = (self.current(py), PyFile { file, failure: None });
-        let written = py.detach(|| stored::write(stored::HISTORY, &*history, &mut file));
-        file.failure.map_or(written.map_err(Into::into), Err)
+    fn write(&self, file: Bound<PyAny>) -> PyResult<()> {
+        let history = self.current(file.py());
+        to_file(file, |out| stored::write(stored::HISTORY, &*history, out))
     }
 
     fn __getnewargs__<'py>(&self, py: Python<'py>) -> (Bound<'py, PyBytes>,) {
@@ -92,12 +74,4 @@ impl PyHistory {
         let past = Arc::new(Past { history: self.current(py), fold, seed });
         cascades.map(py, |cascade| Cascade::with_past(cascade, past.clone())).into_iter().collect()
     }
-}
-
-#[pyfunction]
-pub fn subgraphs<'py>(py: Python<'py>, cascades: &Cascades) -> PyResult<Bound<'py, PyTuple>> {
-    let Subgraphs { features, ptr, indptr, indices, owners } = Subgraphs::of(cascades.map(py, subgraph));
-    let features = features.into_pyarray(py).reshape([indptr.len() - 1, 7])?;
-    let [ptr, indptr, indices, owners] = [ptr, indptr, indices, owners].map(|array| array.into_pyarray(py));
-    (features, ptr, indptr, indices, owners).into_pyobject(py)
 }

@@ -1,26 +1,29 @@
 //! The Python module `rumortrace._core`. Each function converts its arguments, releases the
 //! GIL, calls the core and converts the answer. `python/rumortrace/_core.pyi` documents it.
 
+mod arrays;
 mod cascade;
 mod cascades;
+mod claims;
 mod history;
+mod kernels;
 mod monitor;
+mod network;
+mod ranker;
 mod reader;
+mod result;
 mod rows;
 mod summary;
+mod tables;
 
-use numpy::ndarray::Array2;
-use numpy::{IntoPyArray, PyArray2};
+use numpy::PyArray1;
 use pyo3::create_exception;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
-use pyo3::types::PyBytes;
 
 use cascades::Cascades;
-use rumortrace_claims::Join;
 use rumortrace_core::error;
 use rumortrace_core::simulate::Spread;
-use rumortrace_formats::spreadsheet;
 use rumortrace_model::features::COLUMNS;
 
 /// For the core's own memory only. It reuses pages, where the system's allocator faults them in anew.
@@ -43,35 +46,16 @@ fn simulate(py: Python, spread: &str, count: usize, posts: usize, accounts: usiz
         .collect())
 }
 
-/// A cascade's claim, when it began, and what joined it: a kind, some words, and a quoted cascade.
-type Member = (usize, Option<f64>, Option<&'static str>, Vec<String>, Option<usize>);
-
+/// The core finds NumPy's C interface when it makes its first array, and panics if a Ctrl-C is pending then.
+/// After a long call one may well be, so modules that ask for arrays call this as they load.
 #[pyfunction]
-fn claims(py: Python, cascades: &Cascades, sources: Vec<String>, threshold: f32) -> Vec<Member> {
-    let members = py.detach(|| rumortrace_claims::group(&cascades.0, &sources, threshold));
-    let plain = members.into_iter().map(|member| match member.join {
-        None => (member.claim, member.time, None, Vec::new(), None),
-        Some(Join::Address(address)) => (member.claim, member.time, Some("link"), vec![address], None),
-        Some(Join::Quote(other)) => (member.claim, member.time, Some("quote"), Vec::new(), Some(other)),
-        Some(Join::Copy) => (member.claim, member.time, Some("copy"), Vec::new(), None),
-        Some(Join::Wording(words)) => (member.claim, member.time, Some("wording"), words, None),
-    });
-    plain.collect()
-}
-
-#[pyfunction]
-fn zeros(py: Python<'_>, rows: usize, columns: usize) -> Bound<'_, PyArray2<f32>> {
-    Array2::zeros((rows, columns)).into_pyarray(py)
+fn load_numpy(py: Python) {
+    PyArray1::<f32>::zeros(py, 0, false);
 }
 
 #[pyfunction]
 fn cores() -> usize {
     std::thread::available_parallelism().map_or(1, usize::from)
-}
-
-#[pyfunction]
-fn delimited<'py>(py: Python<'py>, lines: &[u8], names: Vec<String>, delimiter: u8) -> PyResult<Bound<'py, PyBytes>> {
-    Ok(PyBytes::new(py, &py.detach(|| spreadsheet::from_json_lines(lines, &names, delimiter)).map_err(refused)?))
 }
 
 #[pymodule]
@@ -81,17 +65,32 @@ fn _core(module: &Bound<PyModule>) -> PyResult<()> {
     module.add("FEATURES", COLUMNS.to_vec())?;
     module.add("VIEWS", rumortrace_core::view::NAMES.to_vec())?;
     module.add("BASELINES", rumortrace_model::baselines::NAMES.to_vec())?;
+    module.add("REMOVED", cascades::REMOVED)?;
+    module.add("UNKNOWN", cascades::UNKNOWN)?;
+    module.add("MOST_CANDIDATES", rumortrace_model::kernels::topk::MOST_CANDIDATES)?;
+    module.add_class::<arrays::BatchArrays>()?;
+    module.add_class::<arrays::SubgraphArrays>()?;
     module.add_class::<cascade::PyCascade>()?;
     module.add_class::<Cascades>()?;
-    module.add_class::<summary::Summary>()?;
-    module.add_class::<summary::FormatReading>()?;
+    module.add_class::<claims::Member>()?;
     module.add_class::<history::PyHistory>()?;
-    module.add_function(wrap_pyfunction!(history::subgraphs, module)?)?;
+    module.add_class::<monitor::PyMemos>()?;
     module.add_class::<monitor::PyMonitor>()?;
-    module.add_function(wrap_pyfunction!(claims, module)?)?;
-    module.add_function(wrap_pyfunction!(cores, module)?)?;
-    module.add_function(wrap_pyfunction!(zeros, module)?)?;
-    module.add_function(wrap_pyfunction!(delimited, module)?)?;
+    module.add_class::<monitor::Round>()?;
+    module.add_class::<monitor::Taken>()?;
+    module.add_class::<network::PyNetwork>()?;
+    module.add_class::<network::PyTensor>()?;
+    module.add_class::<network::TensorFile>()?;
+    module.add_class::<ranker::PyRanker>()?;
+    module.add_class::<ranker::Rankings>()?;
     module.add_class::<reader::PyReader>()?;
-    module.add_function(wrap_pyfunction!(simulate, module)?)
+    module.add_class::<tables::ArrowTable>()?;
+    module.add_class::<summary::FormatReading>()?;
+    module.add_class::<summary::Summary>()?;
+    module.add_function(wrap_pyfunction!(claims::claims, module)?)?;
+    module.add_function(wrap_pyfunction!(cores, module)?)?;
+    module.add_function(wrap_pyfunction!(load_numpy, module)?)?;
+    module.add_function(wrap_pyfunction!(simulate, module)?)?;
+    kernels::add_to(module)?;
+    result::add_to(module)
 }

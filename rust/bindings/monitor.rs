@@ -5,17 +5,22 @@ use std::sync::Arc;
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
 use rumortrace_formats::{Lines, Parser, Rules, Sink, Understood};
-use rumortrace_stream::Monitor;
+use rumortrace_model::answer::Answer;
+use rumortrace_stream::{Due, Memos, Monitor, Updates};
 
 use super::cascades::Cascades;
 use super::reader::{Columns, options};
 use super::refused;
+use super::result::PyAnswer;
 use super::rows::add_rows;
 use super::summary::{Counts, Summary};
 
 #[pyclass(name = "Monitor", module = "rumortrace._core")]
 pub struct PyMonitor {
     monitor: Monitor,
+    updates: Updates,
+    #[pyo3(get)]
+    memos: Py<PyMemos>,
     /// Dicts go through its rules too, so that a table is worked out once.
     lines: Lines,
     most_rows: usize,
@@ -25,10 +30,58 @@ pub struct PyMonitor {
 
 /// Each problem's line and message.
 type Problems = Vec<(u64, String)>;
-/// The number of rows taken, and the problems.
-type Taken = (usize, Problems);
-/// The cascades; for each, the names it replaces, when it changed, and whether this is final; void names; problems.
-type Due = (Cascades, Vec<(Vec<String>, Option<f64>, bool)>, Vec<String>, Problems);
+
+#[pyclass(name = "Memos", module = "rumortrace._core")]
+#[derive(Default)]
+pub struct PyMemos(pub Memos);
+
+#[pyclass(module = "rumortrace._core", frozen, get_all)]
+pub struct Taken {
+    rows: usize,
+    problems: Problems,
+    next_line: u64,
+}
+
+/// The cascades that need an answer now.
+#[pyclass(module = "rumortrace._core")]
+pub struct Round {
+    /// Each with its last answer, if that still holds.
+    due: Vec<(Due, Option<Answer>)>,
+    /// Names that no longer stand for a cascade.
+    void: Vec<String>,
+    lasts: bool,
+    #[pyo3(get)]
+    problems: Problems,
+    #[pyo3(get)]
+    results: Vec<Py<PyAnswer>>,
+    #[pyo3(get)]
+    updates: Vec<Py<PyAnswer>>,
+}
+
+#[pymethods]
+impl Round {
+    fn __len__(&self) -> usize {
+        self.due.len()
+    }
+
+    fn unanswered(&self) -> Cascades {
+        let open = self.due.iter().filter(|(_, known)| known.is_none());
+        open.map(|(due, _)| due.cascade.clone()).collect::<Vec<_>>().into()
+    }
+
+    fn outdated(&self) -> Vec<&str> {
+        let replaced = self.due.iter().flat_map(|(due, _)| &due.replaces).chain(&self.void).map(String::as_str);
+        replaced.chain(self.due.iter().map(|(due, _)| due.cascade.meta.name.as_str())).collect()
+    }
+
+    fn arrivals(&self) -> Vec<f64> {
+        self.due.iter().filter_map(|(due, _)| due.since).collect()
+    }
+
+    fn finished(&self) -> usize {
+        self.due.iter().filter(|(due, _)| due.is_final).count()
+    }
+}
 
 impl PyMonitor {
     fn take(&mut self, mut sink: Sink, now: f64) -> Taken {
@@ -43,27 +96,35 @@ impl PyMonitor {
         let problems = sink.problems(&|_| String::new()).into_iter().map(|problem| (problem.line, problem.message));
         self.understood.absorb(sink.understood);
         self.understood.compact();
-        (tables.iter().map(|table| table.rows.len()).sum(), problems.collect())
+        let rows = tables.iter().map(|table| table.rows.len()).sum();
+        Taken { rows, problems: problems.collect(), next_line: self.lines.line }
     }
 }
 
 #[pymethods]
 impl PyMonitor {
     #[new]
-    fn new(most_rows: usize, columns: Option<Columns>, mapping: Option<&str>, dates: Option<&str>) -> PyResult<Self> {
+    fn new(
+        py: Python,
+        most_rows: usize,
+        columns: Option<Columns>,
+        mapping: Option<&str>,
+        dates: Option<&str>,
+    ) -> PyResult<Self> {
         let lines = Lines::new(Rules::new(&Arc::new(options(columns, mapping, dates)?)));
-        Ok(Self { monitor: Monitor::default(), lines, most_rows, understood: Understood::default(), counts: [0; 3] })
+        let (monitor, updates, understood, counts) = Default::default();
+        Ok(Self { monitor, updates, memos: Py::new(py, PyMemos::default())?, lines, most_rows, understood, counts })
     }
 
-    fn add_lines(&mut self, py: Python, data: &[u8], first: u64, now: f64) -> (usize, Problems, u64) {
+    fn add_lines(&mut self, py: Python, data: &[u8], first: u64, now: f64) -> Taken {
         py.detach(|| {
             let mut sink = Sink::default();
             self.lines.line = first;
             if let Err(flaw) = self.lines.parse(&mut data.to_vec(), true, &mut sink) {
                 sink.flaw(flaw);
             }
-            let (rows, problems) = self.take(sink, now);
-            (rows, problems, self.lines.line + u64::from(data.last().is_some_and(|&last| last != b'\n')))
+            self.lines.line += u64::from(data.last().is_some_and(|&last| last != b'\n'));
+            self.take(sink, now)
         })
     }
 
@@ -81,7 +142,7 @@ impl PyMonitor {
         self.lines.rules.options.check_seen().err().filter(|_| self.counts[0] > 1)
     }
 
-    fn due(&mut self, py: Python, now: f64, expiry: f64, flush: bool) -> Due {
+    fn due(&mut self, py: Python, now: f64, expiry: f64, flush: bool, lasts: bool) -> Round {
         let mut due = py.detach(|| {
             if flush {
                 self.monitor.flush(now)
@@ -93,9 +154,37 @@ impl PyMonitor {
         let conflicts = due.iter_mut().flat_map(|due| due.conflicts.drain(..));
         let problems = conflicts.map(|conflict| (conflict.line.into(), conflict.message)).collect();
         let (due, emptied): (Vec<_>, Vec<_>) = due.into_iter().partition(|due| due.cascade.posts() > 0);
-        let (cascades, notes) =
-            due.into_iter().map(|due| (due.cascade, (due.replaces, due.since, due.is_final))).unzip();
-        (Cascades(cascades, None), notes, emptied.into_iter().flat_map(|due| due.replaces).collect(), problems)
+        let (memos, void) = (&mut self.memos.borrow_mut(py).0, emptied.into_iter().flat_map(|due| due.replaces));
+        let void: Vec<_> = void.collect();
+        for name in &void {
+            self.updates.forget(name);
+            memos.take(name);
+        }
+        let due = due.into_iter().map(|due| {
+            memos.prepare(&due);
+            let known = self.updates.unchanged(&due).filter(|_| lasts);
+            (due, known)
+        });
+        Round { due: due.collect(), void, lasts, problems, results: Vec::new(), updates: Vec::new() }
+    }
+
+    fn answer(&mut self, py: Python, round: &mut Round, fresh: Vec<Py<PyAnswer>>) -> PyResult<()> {
+        let (memos, mut fresh) = (&mut self.memos.borrow_mut(py).0, fresh.iter().map(|result| result.get().0.clone()));
+        for (due, known) in &mut round.due {
+            let mut answer = known.take().or_else(|| fresh.next()).expect("a result for each unanswered cascade");
+            let is_news = self.updates.is_news(due, &mut answer, round.lasts);
+            if due.is_final {
+                memos.take(&answer.cascade);
+            }
+            let result = Py::new(py, PyAnswer(answer))?;
+            round.updates.extend(is_news.then(|| result.clone_ref(py)));
+            round.results.push(result);
+        }
+        Ok(())
+    }
+
+    fn overtaken(&mut self, name: &str) {
+        self.updates.overtaken(name);
     }
 
     fn next_due(&self) -> Option<f64> {
@@ -110,9 +199,10 @@ impl PyMonitor {
         PyBytes::new(py, &py.detach(|| self.monitor.pack(note, line)))
     }
 
-    fn unpack(&mut self, packed: &[u8], origin: &str, now: f64) -> PyResult<(String, u64)> {
+    fn unpack(&mut self, py: Python, packed: &[u8], origin: &str, now: f64) -> PyResult<(String, u64)> {
         let (note, line);
         (self.monitor, note, line) = Monitor::unpack(origin, packed, now).map_err(refused)?;
+        (self.updates, *self.memos.borrow_mut(py)) = Default::default();
         Ok((note, line))
     }
 }

@@ -69,9 +69,9 @@ pub enum Label {
 pub struct Prepared {
     pub rows: Vec<f32>,
     pub graph: Csr,
-    /// How many of `hashes` belong to each node.
-    pub counts: Vec<u32>,
-    pub hashes: Vec<u32>,
+    /// The hashed words of each distinct text, and for each node its row there.
+    pub tokens: Csr,
+    pub text_of: Vec<u32>,
 }
 
 #[derive(Clone, Debug, Deserialize, Serialize)]

@@ -7,6 +7,17 @@ pub struct Csr {
 }
 
 impl Csr {
+    /// A graph with no rows yet. Add a row's targets, and then call `end_row`.
+    pub fn with_room(rows: usize, targets: usize) -> Self {
+        let mut offsets = Vec::with_capacity(rows + 1);
+        offsets.push(0);
+        Self { offsets, targets: Vec::with_capacity(targets) }
+    }
+
+    pub fn end_row(&mut self) {
+        self.offsets.push(self.targets.len() as u32);
+    }
+
     /// Rows keep the order of `pairs`.
     pub fn directed(size: usize, pairs: impl Iterator<Item = (u32, u32)> + Clone) -> Self {
         let mut offsets = vec![0u32; size + 2];

@@ -2,6 +2,7 @@
 
 pub mod assemble;
 pub mod cascade;
+pub mod column;
 pub mod dates;
 pub mod error;
 pub mod graph;

@@ -40,3 +40,25 @@ pub fn map<T: Send, U: Send>(items: Vec<T>, posts: usize, work: impl Fn(T) -> U 
         install(|| items.into_par_iter().map(work).collect())
     }
 }
+
+/// Maps `items` in order on `threads` threads at most. This thread is one of them, so the work starts at once.
+pub fn map_on<T: Send, U: Send>(threads: usize, mut items: Vec<T>, work: impl Fn(T) -> U + Sync) -> Vec<U> {
+    let threads = threads.min(items.len());
+    if threads < 2 {
+        return items.into_iter().map(work).collect();
+    }
+    let step = items.len().div_ceil(32 * threads);
+    let mut parts: Vec<Vec<U>> = (0..items.len().div_ceil(step)).map(|_| Vec::new()).collect();
+    let queue = Mutex::new((items.drain(..), parts.iter_mut()));
+    let next = || {
+        let (items, parts) = &mut *queue.lock().unwrap_or_else(PoisonError::into_inner);
+        Some((parts.next()?, items.take(step).collect::<Vec<_>>()))
+    };
+    let drain = || std::iter::from_fn(next).for_each(|(part, items)| part.extend(items.into_iter().map(&work)));
+    pool().in_place_scope(|scope| {
+        (1..threads).for_each(|_| scope.spawn(|_| drain()));
+        drain();
+    });
+    drop(queue);
+    parts.into_iter().flatten().collect()
+}

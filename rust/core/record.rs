@@ -2,13 +2,14 @@
 
 use petgraph::algo::kosaraju_scc;
 use petgraph::graph::DiGraph;
+use serde::{Deserialize, Serialize};
 
 use crate::cascade::Cascade;
 use crate::graph::{Csr, UNREACHED};
 use crate::time::Time;
 
 /// What an answer rests on.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
 pub enum Basis {
     /// It has no parent, and every other node leads back to it.
     Root,
@@ -16,6 +17,18 @@ pub enum Basis {
     Earliest,
     /// The record leaves several candidates.
     Inferred,
+}
+
+impl Basis {
+    pub const ALL: [Self; 3] = [Self::Root, Self::Earliest, Self::Inferred];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Root => "root",
+            Self::Earliest => "earliest",
+            Self::Inferred => "inferred",
+        }
+    }
 }
 
 #[derive(Clone, Debug)]

@@ -20,6 +20,8 @@ pub const HISTORY: Kind = Kind("history", 1);
 pub const CHECKPOINT: Kind = Kind("checkpoint", 2);
 /// Pickled cascades, which only pass between processes.
 pub const CASCADES: Kind = Kind("list of cascades", 2);
+/// Pickled results, likewise.
+pub const RESULT: Kind = Kind("result", 1);
 
 fn header(format: u16, checksum: u64) -> Vec<u8> {
     [&MAGIC[..], &format.to_le_bytes(), &checksum.to_le_bytes()].concat()

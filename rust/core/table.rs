@@ -60,7 +60,7 @@ pub struct Table {
     pub groups: Vec<Group>,
     /// Rows whose date could be day first or month first: the row, the time in each order, and the usual order.
     #[serde(skip)]
-    pub doubts: Vec<(usize, [Time; 2], Option<DateOrder>)>,
+    pub ambiguous: Vec<(usize, [Time; 2], Option<DateOrder>)>,
     /// Inputs with a date that can be read in one order only.
     #[serde(skip)]
     pub orders: Vec<(u32, DateOrder)>,
@@ -177,7 +177,7 @@ impl Table {
                     self.orders.push((self.file, order));
                 }
             }
-            Some(Reading::Either(times, usual)) => self.doubts.push((self.rows.len(), times, usual)),
+            Some(Reading::Either(times, usual)) => self.ambiguous.push((self.rows.len(), times, usual)),
             None => {}
         }
         self.push(post, line);

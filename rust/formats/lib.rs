@@ -2,7 +2,6 @@
 //! meet again by their group's name.
 
 mod corpora;
-pub mod export;
 mod files;
 mod guess;
 mod mapping;
@@ -11,9 +10,9 @@ pub mod record;
 mod row;
 mod rules;
 mod sink;
-pub mod spreadsheet;
 mod tables;
 mod understood;
+pub mod writing;
 
 use std::io::Read;
 use std::path::{Path, PathBuf};

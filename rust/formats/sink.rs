@@ -160,7 +160,7 @@ impl Sink {
         let file = self.table.file;
         for table in self.full.iter_mut().chain([&mut self.table]) {
             table.rows.retain(|row| row.file != file);
-            table.doubts.retain(|(row, ..)| *row < table.rows.len());
+            table.ambiguous.retain(|(row, ..)| *row < table.rows.len());
         }
         self.full.retain(|table| !table.rows.is_empty() || table.file != file);
         self.take_waiting();
@@ -218,7 +218,7 @@ impl Sink {
         }
         let mut reported = None;
         for table in &mut tables {
-            for (row, times, usual) in std::mem::take(&mut table.doubts) {
+            for (row, times, usual) in std::mem::take(&mut table.ambiguous) {
                 let row = &mut table.rows[row];
                 match given.or(shown.get(&row.file).copied().unwrap_or(usual)) {
                     Some(order) => row.time = Some(times[order as usize]),

@@ -1,8 +1,8 @@
-//! Many cascades as one disjoint graph, in the arrays that the kernels take.
+//! Many cascades as one disjoint graph, for training and for models that run in torch.
 
 use std::sync::Arc;
 
-use crate::features::{self, Tokens, WIDTH};
+use crate::features::{self, Described, Texts, WIDTH};
 use rumortrace_core::cascade::{Cascade, Prepared, total_size};
 use rumortrace_core::error::Error;
 use rumortrace_core::pool;
@@ -25,9 +25,9 @@ pub struct Batch {
 
 /// Fills `rows`, and returns the rest of the cascade's part.
 fn describe(cascade: &Cascade, rows: &mut [f32]) -> Prepared {
-    let graph = cascade.graph();
-    let Tokens { counts, hashes } = features::describe(cascade, &graph, rows);
-    Prepared { rows: Vec::new(), graph, counts, hashes }
+    let mut texts = Texts::default();
+    let Described { graph, text_of } = features::describe(cascade, None, &mut texts, rows);
+    Prepared { rows: Vec::new(), graph, tokens: texts.tokens, text_of }
 }
 
 /// The cascade with its features kept, at about 500 bytes a post.
@@ -61,7 +61,9 @@ impl Batch {
         });
 
         let links: usize = described.iter().map(|part| part.graph.targets.len()).sum();
-        let words: usize = described.iter().map(|part| part.hashes.len()).sum();
+        let words_of =
+            |part: &Prepared| part.text_of.iter().map(|&text| part.tokens.degree(text as usize)).sum::<usize>();
+        let words: usize = described.iter().map(|part| words_of(part)).sum();
         if size.max(links).max(words) > i32::MAX as usize {
             return Err(Error::Argument("a batch holds at most 2^31 posts, links and words".into()));
         }
@@ -81,12 +83,10 @@ impl Batch {
         };
         for (cascade, part) in cascades.iter().zip(described) {
             let first = part.graph.append_to(&mut batch.indptr, &mut batch.indices);
-            let mut words = batch.tokens.len() as u32;
-            batch.token_ptr.extend(part.counts.iter().map(|count| {
-                words += count;
-                words as i32
-            }));
-            batch.tokens.extend(part.hashes.iter().map(|hash| (hash & (buckets - 1)) as i32));
+            for &text in &part.text_of {
+                batch.tokens.extend(part.tokens.row(text as usize).iter().map(|hash| (hash & (buckets - 1)) as i32));
+                batch.token_ptr.push(batch.tokens.len() as i32);
+            }
             cascade.as_ref().record().candidates.iter().for_each(|&node| batch.mask[(first + node) as usize] = 0.0);
             batch.ptr.push(batch.indptr.len() as i32 - 1);
         }

@@ -1,4 +1,4 @@
-//! What a model reads of a cascade, and what its scores mean.
+//! What a model reads of a cascade, how it scores that on the CPU, and what its scores mean.
 
 pub mod answer;
 pub mod baselines;
@@ -6,3 +6,9 @@ pub mod batch;
 pub mod ends;
 pub mod features;
 pub mod history;
+pub mod kernels;
+pub mod network;
+pub mod ranker;
+pub mod ranking;
+mod reason;
+pub mod tensors;

@@ -2,12 +2,17 @@
 
 mod checkpoint;
 mod live;
+mod memos;
 mod reposts;
+mod updates;
 
 use std::sync::Arc;
 
 use foldhash::HashMap;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
+
+pub use memos::Memos;
+pub use updates::Updates;
 
 use live::Live;
 use rumortrace_core::assemble::{Conflict, MOST_ROWS, has_links};
@@ -41,6 +46,8 @@ pub struct Due {
     /// When its first unanswered post arrived.
     pub since: Option<f64>,
     pub is_final: bool,
+    /// A deleted post's content has just been dropped from it.
+    pub was_scrubbed: bool,
     /// Rows that contradict others, and have not been reported yet.
     pub conflicts: Vec<Conflict>,
 }
@@ -294,6 +301,7 @@ impl Monitor {
             .collect();
         let rows = jobs.iter().map(|(_, live)| live.table.rows.len()).sum();
         let answered = pool::map(jobs, rows, |(slot, mut live)| {
+            let was_scrubbed = live.unscrubbed;
             live.scrub();
             let (cascade, mut conflicts) = live.cascade();
             let reported = std::mem::replace(&mut live.conflicts, conflicts.len());
@@ -310,6 +318,7 @@ impl Monitor {
                 replaces,
                 since: live.changed.take(),
                 is_final: slot.is_none(),
+                was_scrubbed,
                 conflicts,
             };
             (due, slot.map(|slot| (slot, live)))

@@ -46,7 +46,7 @@ def run(args: argparse.Namespace, console: Console) -> None:
         read
         | {"cascades/s": len(cascades) / spent, "posts/s": sum(map(len, cascades)) / spent, "peak MB": peak_memory()}
     ]
-    if args.view is None and all(cascades.settle()):
+    if args.view is None and "inferred" not in cascades.bases():
         console.say("the record settles every cascade, so they are timed in the blind view; see --view")
         args.view = "blind"
     cascades = cascades.view(args.view or "full")

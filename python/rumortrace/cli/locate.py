@@ -3,9 +3,8 @@
 import argparse
 from typing import Any
 
-from .._core import VIEWS
+from .._core import VIEWS, Result
 from ..io.writing import kind_of
-from ..report.results import Result
 from ..report.tables import RESULT_KINDS, write_results
 from . import options
 from .console import Console

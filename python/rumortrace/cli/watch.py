@@ -4,11 +4,11 @@ import argparse
 import signal
 import sys
 
+from .._core import Result
 from ..extras import require
 from ..io.reading import simulate
 from ..io.saving import replacing
 from ..pipeline.history import History
-from ..report.results import Result
 from ..report.tables import write_results
 from . import options
 from .console import Console
@@ -82,7 +82,7 @@ def run(args: argparse.Namespace, console: Console) -> None:
     stream = Stream(monitor, sys.stdin.fileno(), args.checkpoint, args.checkpoint_every)
     for ending in (signal.SIGTERM, signal.SIGINT):
         signal.signal(ending, lambda *_: stream.stop())
-    # Loading the kernels takes a moment that the first open cascade should not wait for.
+    # Loading the model takes a moment that the first open cascade should not wait for.
     locator.rank(simulate(1, 3, "si").view("blind"))
 
     def emit(results: list[Result]) -> None:

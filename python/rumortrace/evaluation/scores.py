@@ -6,10 +6,9 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from .._core import BASELINES, Cascades, Error
+from .._core import BASELINES, Cascades, Error, Result
 from ..arguments import AnyCascades, Progress, as_cascades
 from ..pipeline.locator import Locator
-from ..report.results import Result
 from ..training.figures import Ranks, auroc, calibration_error, interval, set_figures
 from ..training.scoring import Scored, labelled
 from ..training.splits import position
@@ -50,8 +49,9 @@ def model_row(locator: Locator, scored: Scored, without_source: Cascades) -> Row
 
 def proofs(whole: Cascades, shown: Cascades) -> Row:
     """How often the record claims a proof in a view, and how many of those miss the whole cascade's source."""
-    answers = zip(whole, shown.settle(), strict=True)
-    wrong = [settled[2][0] != cascade.label for cascade, settled in answers if settled and settled[3]]
+    proven = [place for place, basis in enumerate(shown.bases()) if basis == "root"]
+    answers = zip(whole.take(proven), Locator().rank(shown.take(proven)), strict=True)
+    wrong = [result.source != cascade.label for cascade, result in answers]
     return {"roots": len(wrong) / len(whole), "wrong roots": float(np.mean(wrong)) if wrong else 0.0}
 
 

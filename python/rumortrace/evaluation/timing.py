@@ -12,7 +12,7 @@ import numpy as np
 from .._core import Cascades
 from ..extras import require
 from ..io.records import from_records
-from ..kernels import segment_softmax, topk_gate
+from ..kernels import Segments, segment_softmax, topk_gate
 from ..pipeline.locator import Locator
 
 #: A stage is timed on every batch, and on this many calls at least, as far as its time allows.
@@ -49,24 +49,22 @@ def _stages(locator: Locator) -> dict[str, tuple[Callable[[Cascades], Any], Call
     def rows(part: Cascades) -> list[dict[str, Any]]:
         return [row | {"cascade": number} for number, cascade in enumerate(part) for row in cascade.records()]
 
-    def batched(part: Cascades) -> Any:
-        return locator.ranker.model.batch(locator.informed(part))
+    def featured(part: Cascades) -> Cascades:
+        return locator.informed(part).prepared()
 
-    def forward(batch: Any) -> Any:
-        return locator.ranker.forward(batch).scores
-
-    def scored(part: Cascades) -> tuple[Any, Any]:
-        batch = batched(part)
-        return forward(batch), batch.segments
+    def scored(part: Cascades) -> tuple[Any, Segments]:
+        ranker = locator.ranker
+        scores = ranker.rank(locator.informed(part)).scores
+        return scores if locator.device == "cpu" else ranker.model.put(scores), Segments(np.cumsum([0, *part.sizes()]))
 
     def gate(given: tuple[Any, Any]) -> Any:
         return segment_softmax(*given), topk_gate(*given, locator.gate.k, locator.gate.threshold, locator.gate.paper)
 
     return {
         "assemble": (rows, from_records),
-        "record": (lambda part: from_records(rows(part)), Cascades.settle),
-        "features": (lambda part: part, batched),
-        "gnn": (batched, forward),
+        "record": (lambda part: from_records(rows(part)), Cascades.bases),
+        "features": (lambda part: part, featured),
+        "gnn": (featured, lambda part: locator.ranker.rank(part)),
         "gate": (scored, gate),
         "rows to result": (rows, lambda given: locator.locate(from_records(given))),
     }
@@ -77,12 +75,12 @@ def time_stages(
 ) -> Iterator[dict[str, Any]]:
     """One row for each batch size and stage. Latency is a call's time over its number of cascades.
 
-    The three ranking stages are timed on the cascades that the record leaves open.
+    The three ranking stages are timed on the cascades that the record leaves open. `gnn` ends with the gate.
     """
     cuda = None if locator.device == "cpu" else require("torch.cuda", "gpu")
     order = np.random.default_rng(0).permutation(len(cascades))
-    settled = cascades.settle()
-    unsettled = [index for index in order if settled[index] is None]
+    bases = cascades.bases()
+    unsettled = [index for index in order if bases[index] == "inferred"]
     for size in batch_sizes:
         for stage, (prepare, run) in _stages(locator).items():
             pool = cascades.take(unsettled if stage in ("features", "gnn", "gate") else order)

@@ -13,8 +13,9 @@ from ..extras import require
 from ..io.records import from_records
 from ..kernels import Csr
 from ..models import files, store
-from ..models.base import Array, Config, Model, Noise, Output, no_noise, torch_device
+from ..models.base import Array, Config, Model, Output, no_noise, torch_device
 from ..models.batch import Batch
+from ..models.ops import Noise
 
 if TYPE_CHECKING:
     import torch
@@ -149,7 +150,7 @@ class PygModel(Model):
     `PygModel.width(features)` is the width of `x`. Train it with `train(cascades, init=PygModel(module))`.
     """
 
-    runs_on_arrays = False
+    runs_in_core = False
 
     def __init__(self, module: torch.nn.Module, features: Sequence[str] | None = None, given: int = 0) -> None:
         super().__init__(_featuriser(features, given).config, {})
@@ -174,6 +175,9 @@ class PygModel(Model):
     def forward(self, batch: Batch, noise: Noise = no_noise) -> Output:
         return Output(self._score(self.inputs(batch), batch.graph, noise is not no_noise))
 
+    def stored(self, name: str) -> np.ndarray:
+        return files.as_array(self.weights[name])
+
     def parameters(self) -> dict[str, Array]:
         return {name: values for name, values in self.module.named_parameters() if values.requires_grad}
 
@@ -189,7 +193,9 @@ class PygModel(Model):
         header, arrays = files.read(path, "model")
         loaded = self.to(None)
         try:
-            loaded.module.load_state_dict({name: torch.from_numpy(values) for name, values in arrays.items()})
+            loaded.module.load_state_dict(
+                {name: torch.from_numpy(files.as_array(values)) for name, values in arrays.items()}
+            )
         except RuntimeError as error:
             raise Error(f"{path}: its weights do not fit this module ({error})") from error
         Model.__init__(loaded, Config(**header), loaded.weights)

@@ -6,18 +6,15 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pyarrow
 
 from .._core import Error
 from ..arguments import AnyMapping, Columns, StrPath, listed
 from ..extras import require
 from ..io.reading import read
 from ..io.records import from_records
-from ..io.writing import post_table
 from ..pipeline.locator import Locator
-from ..report.tables import result_table
 
-ray = require("ray", "ray")
+ray, pyarrow = require("ray", "ray"), require("pyarrow", "ray")
 
 
 def _shard(batch: dict[str, np.ndarray], buckets: int, reading: dict[str, Any]) -> Any:
@@ -26,7 +23,7 @@ def _shard(batch: dict[str, np.ndarray], buckets: int, reading: dict[str, Any]) 
     cascades = read(path, **reading)
     if any(cascade.named_by_links for cascade in cascades):
         raise Error(f"{path}: every row needs a `cascade`, as links are not followed across shards; `convert` adds one")
-    table = post_table(cascades, typed_times=False)
+    table = pyarrow.table(cascades.table())
     names = table["cascade"].combine_chunks().dictionary_encode()
     places = np.array([zlib.crc32(name.encode()) % buckets for name in names.dictionary.to_pylist()], np.int32)
     return table.append_column("bucket", pyarrow.array(places[names.indices]))
@@ -39,7 +36,7 @@ class Scorer:
         self.locator, self.view = Locator(**settings), view
 
     def __call__(self, rows: Any) -> Any:
-        return result_table(self.locator.locate(from_records(rows), view=self.view))
+        return self.locator.locate(from_records(rows), view=self.view).to_arrow()
 
 
 def _files(paths: StrPath | Sequence[StrPath]) -> list[str]:

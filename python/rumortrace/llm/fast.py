@@ -55,11 +55,11 @@ def fuse(prior: np.ndarray, scores: np.ndarray, weight: float) -> np.ndarray:
     return posterior * (prior.sum() / posterior.sum())
 
 
-def fit_weight(cases: Sequence[tuple[np.ndarray, np.ndarray, int]], doubt: float) -> float:
+def fit_weight(cases: Sequence[tuple[np.ndarray, np.ndarray, int]], slack: float) -> float:
     """From cases of a prior, the model's scores and the true place: the least weight whose
-    log-likelihood is within `doubt` of the best. A doubt of 2 is about two standard errors."""
+    log-likelihood is within `slack` of the best. A slack of 2 is about two standard errors."""
     weights = [0.0, *np.geomspace(0.01, 10, 100).tolist()]
     fits = np.array(
         [sum(np.log(max(fuse(prior, scores, w)[true], 1e-12)) for prior, scores, true in cases) for w in weights]
     )
-    return weights[int(np.argmax(fits >= fits.max() - doubt - 1e-9))]
+    return weights[int(np.argmax(fits >= fits.max() - slack - 1e-9))]

@@ -11,7 +11,7 @@ import numpy as np
 
 from .._core import Error, cores
 from ..arguments import StrPath
-from . import files
+from . import gguf
 from .backend import Prompt
 from .forms import Form
 from .library import captured, complaint, llama
@@ -132,8 +132,8 @@ class Runtime:
             )
         if len(tensor_split) > llama.llama_max_devices() or min(tensor_split, default=0) < 0:
             raise Error("the split takes one share of 0 or more for each card")
-        self.path = files.find(model)
-        self.vocabulary, self.identity = Vocabulary(self.path), files.identity(self.path)
+        self.path = gguf.find(model)
+        self.vocabulary, self.identity = Vocabulary(self.path), gguf.identity(self.path)
         self.context, self.tensor_split = context, tensor_split
         self.gpu_layers = gpu_layers if gpu_layers is not None else -1 if can_offload else 0
         # Its threads spin while they wait for each other, so one too many is far worse than one too few.

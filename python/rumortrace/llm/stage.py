@@ -7,19 +7,16 @@ import math
 import os
 import threading
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any, Protocol
 
 import numpy as np
 import orjson
 
-from .._core import Cascade, Cascades, Error
+from .._core import Candidate, Cascade, Cascades, Error, Result
 from ..arguments import AnyCascades, Progress, StrPath, as_cascades
 from ..io.cache import Cache
 from ..io.records import from_records
 from ..io.saving import cache_folder
-from ..report.answer import Candidate
-from ..report.results import Result
 from . import fast, paper
 from .advisor import Advisor
 from .backend import Backend, Cached, Prompt
@@ -118,7 +115,7 @@ class LLM:
                 # The probes' answers hold nothing of the user's, so they are always kept.
                 scorer = fast.Scorer(Cached(self.backend, Cache(cache_folder() / "probes.sqlite")))
                 self._weight = OVERLAP * fast.fit_weight(
-                    [self._probe(scorer, *probe) for probe in enumerate(PROBES)], doubt=2
+                    [self._probe(scorer, *probe) for probe in enumerate(PROBES)], slack=2
                 )
             return self._weight
 
@@ -156,7 +153,7 @@ class LLM:
             )
             if progress:
                 progress(len(cases), len(uncertain))
-        self._weight = fast.fit_weight(cases, doubt=0.5)
+        self._weight = fast.fit_weight(cases, slack=0.5)
         return self._weight
 
     def analyse(self, cascade: Cascade) -> list[str]:
@@ -184,7 +181,7 @@ class LLM:
         ranked, details = (self._fast if self.mode == "fast" else self._paper)(cascade, given)
         if ranked is None:
             reason = f"{result.reason}; the LLM gave no valid answer, so the GNN's stands"
-            return replace(result, reason=reason, llm={"mode": self.mode, "fallback": True, **details})
+            return result.replace(reason=reason, llm={"mode": self.mode, "fallback": True, **details})
         best, changed = ranked[0], ranked[0].id != result.source
         if changed:
             reason = f"the LLM put it ahead of {result.source}, the GNN's choice"
@@ -195,8 +192,7 @@ class LLM:
         if details.get("reasoning"):
             reason += f": {' '.join(str(details['reasoning']).split())}"
         members = result.candidate_set
-        return replace(
-            result,
+        return result.replace(
             source=best.id,
             user=best.user,
             observed=best.observed,
@@ -223,7 +219,7 @@ class LLM:
             (text,) = self.backend.write(Prompt(SYSTEM, (evidence.background,)), [question], form)
             with contextlib.suppress(orjson.JSONDecodeError):
                 details |= orjson.loads(text) | {"nodes": _numbered(ids, places)}
-        return [replace(given[i], probability=round(float(fused[i]), 6)) for i in order], details
+        return [_with(given[i], float(fused[i])) for i in order], details
 
     def _paper(self, cascade: Cascade, given: list[Candidate]) -> tuple[list[Candidate] | None, dict[str, Any]]:
         ids = [candidate.id for candidate in given]
@@ -237,10 +233,12 @@ class LLM:
             (max(answer["llm_scores"][str(node)], 0.005) for node in answer["llm_ranked_nodes"]), reverse=True
         )
         scale = float(_probabilities(given).sum()) / math.fsum(shares)
-        ranked = [
-            replace(given[i], probability=round(share * scale, 6)) for i, share in zip(order, shares, strict=True)
-        ]
+        ranked = [_with(given[i], share * scale) for i, share in zip(order, shares, strict=True)]
         return ranked, answer | {"graph_id": cascade.name, "nodes": _numbered(ids, places), "failures": failures}
+
+
+def _with(candidate: Candidate, probability: float) -> Candidate:
+    return Candidate(candidate.id, candidate.user, round(probability, 6), candidate.observed)
 
 
 def _probabilities(candidates: Sequence[Candidate]) -> np.ndarray:

@@ -1,28 +1,27 @@
-"""What every model is: settings, named weights, and one forward pass over the kernels."""
+"""What every model is: settings, named weights, and one definition. Ranking on the CPU loads this without NumPy."""
 
 from __future__ import annotations
 
 import copy
-import functools
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeAlias
 
-import numpy as np
-
 from .._core import FEATURES, Cascade, Cascades, Error
 from ..arguments import StrPath
 from ..extras import require
-from .files import write
+from .files import as_array, write
+from .ops import Noise, Ops, Value
 
 if TYPE_CHECKING:
+    import numpy as np
+
     from ..llm import LLM
     from .batch import Batch
 
-#: A NumPy array when ranking on the CPU; a torch tensor in training and on a GPU.
+#: A weight is the core's `Tensor` when loaded, a NumPy array when new, and a torch tensor in training and on a GPU.
 Array: TypeAlias = Any
-#: Dropout, which training passes in. It takes the values and a multiple of the configured rate.
-Noise: TypeAlias = Callable[[Array, float], Array]
+_EVERY_COLUMN = list(range(len(FEATURES)))
 
 
 def no_noise(values: Array, strength: float) -> Array:
@@ -62,10 +61,10 @@ class Config:
 
 
 class Model:
-    """Subclasses give `shapes` and `forward`. The forward pass serves arrays and tensors alike."""
+    """Subclasses give `shapes` and `define`. One that needs more than `Ops` gives `forward` instead, in torch."""
 
-    #: Whether `forward` also runs on NumPy arrays, so that ranking on the CPU needs no torch.
-    runs_on_arrays = True
+    #: Whether it has a definition, so that ranking on the CPU needs no torch.
+    runs_in_core = True
     #: Whether a positive score means "a source", so that the model names a set of them.
     names_sets = False
     #: Writes an analysis of each post, for a model that reads such.
@@ -76,9 +75,9 @@ class Model:
         known = {name: index for index, (_, name) in enumerate(FEATURES)}
         if missing := [name for name in config.columns if name not in known]:
             raise Error(f"this model reads features that this release lacks ({missing[0]}); upgrade rumortrace")
-        places = [known[name] for name in config.columns]
-        self._places = None if places == list(range(len(FEATURES))) else np.array(places, np.intp)
-        #: None while the weights are arrays.
+        #: Of its columns among the core's.
+        self.places = [known[name] for name in config.columns]
+        #: None unless the weights are torch's.
         self.device: Any = None
 
     @staticmethod
@@ -89,16 +88,29 @@ class Model:
     def shapes(self) -> dict[str, tuple[int, ...]]:
         raise NotImplementedError
 
-    def forward(self, batch: Batch, noise: Noise = no_noise) -> Output:
+    def define(self, ops: Ops) -> Output:
+        """A column of scores for the nodes, and perhaps one of logits for the cascades."""
         raise NotImplementedError
+
+    def define_opening(self, ops: Ops, x: Value) -> Output | None:
+        """From the columns of each cascade's earliest post, the logit that an unseen post came first."""
+        return None
+
+    def on_tensors(self, batch: Batch, x: Array, noise: Noise = no_noise) -> Ops:
+        from .tensors import OnTensors
+
+        return OnTensors(self.weights, batch, x, self.put, noise)
+
+    def forward(self, batch: Batch, noise: Noise = no_noise) -> Output:
+        """The flat output for a batch, once `to` has moved the weights."""
+        scores, absent, _ = self.define(self.on_tensors(batch, self.inputs(batch), noise))
+        return Output(scores.reshape(-1), None if absent is None else absent.reshape(-1))
 
     def initial(self, name: str, shape: tuple[int, ...], random: np.random.Generator) -> np.ndarray:
         """Glorot's uniform values for a matrix, and zeros for a bias."""
-        return random.uniform(-1, 1, shape) * np.sqrt(6 / sum(shape)) if len(shape) > 1 else np.zeros(shape)
+        import numpy as np
 
-    def opening(self, rows: np.ndarray) -> Array | None:
-        """From the features of each cascade's earliest post, the logit that an unseen post came first."""
-        return None
+        return random.uniform(-1, 1, shape) * np.sqrt(6 / sum(shape)) if len(shape) > 1 else np.zeros(shape)
 
     def parameters(self) -> dict[str, Array]:
         """The weights that training moves."""
@@ -119,10 +131,23 @@ class Model:
         return model
 
     def batch(self, cascades: Cascades) -> Batch:
-        return _batch_class()(cascades, self.config.buckets)
+        from .batch import Batch
+
+        return Batch(cascades, self.config.buckets)
 
     def columns(self, x: np.ndarray) -> np.ndarray:
-        return x if self._places is None else x.take(self._places, 1)
+        return x if self.places == _EVERY_COLUMN else x.take(self.places, 1)
+
+    @property
+    def extra_embeddings(self) -> dict[str, int]:
+        """The embeddings that the core cannot compute, with their widths. They come last among the inputs."""
+        return {kind: width for kind, width in self.config.embeddings.items() if kind != "content"}
+
+    def extra(self, cascades: Cascades) -> np.ndarray:
+        """A row of `extra_embeddings` for each node."""
+        from .embeddings import embed
+
+        return embed(self.extra_embeddings, cascades, self.config.encoders, str(self.device or "cpu"))
 
     @property
     def input_width(self) -> int:
@@ -130,13 +155,14 @@ class Model:
 
     def inputs(self, batch: Batch) -> Array:
         """A row for each node: the model's columns, then its embeddings."""
-        x = self.columns(batch.x)
-        if self.config.embeddings:
-            from .embeddings import embed
+        import numpy as np
 
-            kinds, encoders, device = self.config.embeddings, self.config.encoders, str(self.device or "cpu")
-            x = np.concatenate([x, *(embed(kind, width, batch, encoders, device) for kind, width in kinds.items())], 1)
-        return self.put(x)
+        parts = [self.columns(batch.x)]
+        if "content" in self.config.embeddings:
+            parts.append(batch.counted_tokens())
+        if self.extra_embeddings:
+            parts.append(self.extra(batch.cascades))
+        return self.put(np.concatenate(parts, 1) if len(parts) > 1 else parts[0])
 
     def put(self, array: np.ndarray) -> Array:
         """`array` where the weights are."""
@@ -150,7 +176,7 @@ class Model:
         """A copy whose weights are tensors on `device`, or arrays for None."""
         moved = copy.copy(self)
         moved.config = copy.deepcopy(self.config)
-        moved.weights = {name: aligned(host(values)) for name, values in self.weights.items()}
+        moved.weights = {name: as_array(values).astype("float32") for name, values in self.weights.items()}
         moved.device = device and torch_device(device)
         moved.weights = {name: moved.put(values) for name, values in moved.weights.items()}
         return moved
@@ -160,27 +186,7 @@ class Model:
         write(path, "model", asdict(self.config), {name: self.stored(name) for name in self.weights})
 
     def stored(self, name: str) -> np.ndarray:
-        return host(self.weights[name])
-
-
-@functools.cache
-def _batch_class() -> type[Batch]:
-    """Imported late, with numba: a model's `opening` needs neither."""
-    from .batch import Batch
-
-    return Batch
-
-
-def aligned(values: np.ndarray) -> np.ndarray:
-    """A copy that starts on a cache line. NumPy's need not, and then a linear layer takes a third longer."""
-    raw = np.empty(values.nbytes + 64, np.uint8)
-    placed: np.ndarray = np.ndarray(values.shape, values.dtype, raw, -raw.ctypes.data % 64)
-    placed[...] = values
-    return placed
-
-
-def host(values: Array) -> np.ndarray:
-    return values if isinstance(values, np.ndarray) else values.detach().cpu().numpy()
+        return as_array(self.weights[name]).astype("float32")
 
 
 def torch_device(name: str) -> Any:

@@ -1,27 +1,30 @@
-"""Cascades as the arrays that models and kernels take."""
+"""Cascades as the arrays that training, and models that run in torch, take."""
 
 from collections.abc import Iterator, Sequence
 
-from .._core import Cascades, zeros
-from ..kernels import Csr, Segments
+import numpy as np
 
-# The core finds NumPy's C interface when it makes its first array, and panics if a Ctrl-C is pending then.
-# After a long call one may well be, so the first array is made here.
-zeros(0, 0)
+from .._core import BatchArrays, Cascades
+from ..kernels import Csr, Segments
 
 
 class Batch:
     """The core's arrays for some cascades, not copied. `torch.from_numpy` shares them too."""
 
-    __slots__ = ("cascades", "graph", "mask", "segments", "tokens", "x")
+    __slots__ = ("_arrays", "cascades", "graph", "mask", "segments", "tokens", "x")
 
     def __init__(self, cascades: Cascades, buckets: int = 1) -> None:
         self.cascades = cascades
+        arrays = self._arrays = BatchArrays(cascades, buckets)
         #: `x` has a row of features for each node. `mask` is 0 for candidates and -inf for the rest.
-        self.x, self.mask, ptr, link_ptr, links, token_ptr, tokens = cascades.batch(buckets)
-        self.segments = Segments(ptr, True)
-        self.graph = Csr(link_ptr, links, None, True)
-        self.tokens = Csr(token_ptr, tokens, buckets, True)
+        self.x, self.mask = arrays.x, arrays.mask
+        self.segments = Segments(arrays.ptr, True)
+        self.graph = Csr(arrays.link_ptr, arrays.links, None, True)
+        self.tokens = Csr(arrays.token_ptr, arrays.tokens, buckets, True)
+
+    def counted_tokens(self) -> np.ndarray:
+        """For each node, its tokens counted into the buckets."""
+        return self._arrays.counted_tokens(self.tokens.columns)
 
 
 def spans(sizes: Sequence[int], nodes: int, count: int | None = None) -> Iterator[slice]:

@@ -10,9 +10,10 @@ from torch.nn import functional
 
 from .._core import Error
 from ..kernels import aggregate, linear, segment_softmax
-from .base import Config, Model, Noise, Output, no_noise
+from .base import Config, Model, Output, no_noise
 from .batch import Batch
 from .embeddings import default_encoder, encoder
+from .ops import Noise
 from .subgraphs import Subgraphs
 
 INPUTS = ("topology", "profiles", "comments", "analyses")
@@ -26,7 +27,7 @@ CONTRASTS = 5
 
 
 class Crsll(Model):
-    runs_on_arrays = False
+    runs_in_core = False
     names_sets = True
 
     @staticmethod

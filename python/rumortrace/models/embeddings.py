@@ -1,4 +1,4 @@
-"""A vector for each post: hashed counts of its words, BERT, spaCy, or one that came with the data."""
+"""A vector for each post: from BERT or spaCy, or one that came with the data."""
 
 import functools
 import hashlib
@@ -8,11 +8,10 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from .._core import Error
+from .._core import Cascades, Error
 from ..extras import require
 from ..io.cache import Cache
 from ..io.saving import cache_folder
-from .batch import Batch
 
 #: The encoders of new models; a stored model names its own. `RUMORTRACE_BERT` and `RUMORTRACE_SPACY` choose others.
 ENCODERS = {"bert": "google-bert/bert-base-uncased", "spacy": "en_core_web_lg"}
@@ -23,18 +22,18 @@ def default_encoder(kind: str) -> str:
     return os.environ.get(f"RUMORTRACE_{kind.upper()}") or ENCODERS[kind]
 
 
-def embed(kind: str, width: int, batch: Batch, encoders: dict[str, str], device: str) -> np.ndarray:
-    if kind == "content":
-        tokens = batch.tokens
-        rows = np.repeat(np.arange(tokens.count) * width, np.diff(tokens.ptr))
-        counts = np.bincount(rows + tokens.indices, tokens.weights("root"), tokens.count * width)
-        return counts.astype(np.float32).reshape(tokens.count, width)
-    if kind == "given":
-        given = batch.cascades.vectors()
+def embed(widths: dict[str, int], cascades: Cascades, encoders: dict[str, str], device: str) -> np.ndarray:
+    """A row for each node, with each kind of embedding in turn."""
+
+    def one(kind: str, width: int) -> np.ndarray:
+        if kind != "given":
+            return encoder(kind, encoders[kind], device)([text for each in cascades for text in each.texts], width)
+        given = cascades.vectors()
         if given.shape[1] not in (0, width):
             raise Error(f"this model reads {width} given features, and these cascades have {given.shape[1]}")
         return given if given.shape[1] else np.zeros((len(given), width), np.float32)
-    return encoder(kind, encoders[kind], device)([text for cascade in batch.cascades for text in cascade.texts], width)
+
+    return np.concatenate([one(kind, width) for kind, width in widths.items()], 1)
 
 
 def _bert(name: str, device: str) -> Encode:

@@ -5,12 +5,10 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from .._core import FEATURES, Error
 from ..arguments import StrPath
 from ..extras import require
-from .base import Config, Model, aligned
+from .base import Config, Model
 from .files import read
 
 BUNDLED = Path(__file__).with_name("bundled.safetensors")
@@ -45,7 +43,7 @@ def load(path: StrPath | None = None) -> Model:
         config = Config(**header)
     except TypeError as error:
         raise Error(f"{path}: its settings are damaged ({error})") from error
-    model = _class(config.architecture)(config, {name: aligned(a.astype(np.float32)) for name, a in arrays.items()})
+    model = _class(config.architecture)(config, arrays)
     if {name: a.shape for name, a in arrays.items()} != model.shapes():
         raise Error(f"{path}: its weights do not fit its settings")
     return model
@@ -84,11 +82,13 @@ def create(
     architecture: str = "tracer", features: Sequence[str] | None = None, seed: int = 0, given: int = 0, **options: Any
 ) -> Model:
     """An untrained model."""
+    import numpy as np
+
     kind, (*_, width, layers) = _class(architecture), ARCHITECTURES[architecture]
     config = Config(architecture, width, layers, **inputs(features, given), options=options)
     model = kind(kind.adapt(config), {})
     random = np.random.default_rng(seed)
     model.weights = {
-        name: aligned(model.initial(name, shape, random).astype(np.float32)) for name, shape in model.shapes().items()
+        name: model.initial(name, shape, random).astype(np.float32) for name, shape in model.shapes().items()
     }
     return model

@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from .. import _core
-from .._core import Cascades
+from .._core import Cascades, SubgraphArrays
 from ..kernels import Csr, Segments, aggregate
 
 
@@ -11,9 +10,10 @@ class Subgraphs:
     """Each cascade's accounts and their neighbours in its history, with the links among them."""
 
     def __init__(self, cascades: Cascades) -> None:
+        arrays = SubgraphArrays(cascades)
         #: `x` holds H1 to H7 for each account, and `owners` the account of each post.
-        self.x, ptr, link_ptr, links, self.owners = _core.subgraphs(cascades)
-        self.segments, self.graph = Segments(ptr, True), Csr(link_ptr, links, None, True)
+        self.x, self.owners = arrays.x, arrays.owners
+        self.segments, self.graph = Segments(arrays.ptr, True), Csr(arrays.link_ptr, arrays.links, None, True)
 
 
 def lpsi(cascades: Cascades, alpha: float = 0.5, rounds: int = 20) -> tuple[np.ndarray, np.ndarray]:

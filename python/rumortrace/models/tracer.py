@@ -4,16 +4,13 @@ so it is judged against its rivals even where no link joins them."""
 from __future__ import annotations
 
 import dataclasses
-import functools
-import operator
 from typing import TYPE_CHECKING
 
-import numpy as np
-
-from .base import Array, Config, Model, Noise, Output, no_noise
+from .base import Config, Model, Output
+from .ops import Ops, Value
 
 if TYPE_CHECKING:
-    from .batch import Batch
+    import numpy as np
 
 BUCKETS = 1 << 17
 WORD_WIDTH = 16
@@ -54,43 +51,41 @@ class Tracer(Model):
         return shapes
 
     def initial(self, name: str, shape: tuple[int, ...], random: np.random.Generator) -> np.ndarray:
+        import numpy as np
+
         # A word that training never met must say nothing.
         return np.zeros(shape) if name == "words" else super().initial(name, shape, random)
 
     def stored(self, name: str) -> np.ndarray:
-        return super().stored(name).astype(np.float16 if name == "words" else np.float32)
+        return super().stored(name).astype("float16" if name == "words" else "float32")
 
-    def forward(self, batch: Batch, noise: Noise = no_noise) -> Output:
-        from ..kernels import aggregate, linear, segment_softmax
+    def define(self, ops: Ops) -> Output:
+        w, linear, has_words = ops.weights, ops.linear, self.config.buckets > 1
 
-        w, cascades = self.weights, batch.segments
-        members = cascades.members()
-        owners = members.transposed()[0]
+        def summary(best: Value, mean: Value, prefix: str, relu: bool = False) -> Value:
+            return linear(best, w[prefix + "best"], linear(mean, w[prefix + "mean"], w[prefix + "bias"]), relu)
 
-        def summary(h: Array, attention: Array, prefix: str) -> Array:
-            best = aggregate(h, members, segment_softmax(attention, cascades))
-            mean = linear(aggregate(h, members, "mean"), w[prefix + "mean"], w[prefix + "bias"])
-            return linear(best, w[prefix + "best"], mean)
+        def change(h: Value, prefix: str) -> Value:
+            whole = summary(ops.pool(h, ops.shares(linear(h, w[prefix + "look"]))), ops.pool(h), prefix)
+            return linear(h, w[prefix + "own"], ops.heard(h, w[prefix + "near"], whole), True)
 
-        h = linear(self.inputs(batch), w["in.features"], w["in.bias"])
-        if self.config.buckets > 1:
-            words = aggregate(w["words"], batch.tokens, noise(self.put(batch.tokens.weights("root")), 1.0))
-            h = linear(noise(words, 0.5), w["in.words"], h, True)
-        else:
-            h = h.clip(min=0)
+        h = linear(ops.inputs(), w["in.features"], w["in.bias"], not has_words)
+        if has_words:
+            h = linear(ops.noise(ops.words(w["words"]), 0.5), w["in.words"], h, True)
         h = linear(h, w["mix"], w["mix.bias"], True)
-        for layer in range(self.config.layers):
-            prefix = f"{layer}."
-            heard = aggregate(summary(h, linear(h, w[prefix + "look"]).reshape(-1), prefix), owners)
-            heard = linear(aggregate(h, batch.graph, "mean"), w[prefix + "near"], heard)
-            h = linear(linear(h, w[prefix + "own"], heard, True), w[prefix + "out"], h)
-        scores = linear(h, w["score"]).reshape(-1)
-        whole = summary(h, scores + self.put(batch.mask), "absent.").clip(min=0)
-        return Output(scores, linear(whole, w["absent.out"], w["absent.out.bias"]).reshape(-1))
+        *rounds, last = (f"{layer}." for layer in range(self.config.layers))
+        for prefix in rounds:
+            h = linear(change(h, prefix), w[prefix + "out"], h)
 
-    def opening(self, rows: np.ndarray) -> Array:
-        # Not the kernels, which a settled run need not load; and not BLAS, whose idle threads spin on the other cores.
-        times = functools.partial(np.einsum, "ij,jk->ik") if self.device is None else operator.matmul
-        w, x = self.weights, self.put(self.columns(rows))
-        hidden = (times(x, w["opening"]) + w["opening.bias"]).clip(min=0)
-        return (hidden * w["opening.out"][:, 0]).sum(1) + w["opening.out.bias"]
+        # The last round would give `h + final @ out`. All that reads it is linear, so it is never formed.
+        final, out = change(h, last), w[last + "out"]
+        scores = linear(final, linear(out, w["score"]), linear(h, w["score"]))
+        best, mean = (
+            linear(ops.pool(final, shares), out, ops.pool(h, shares)) for shares in (ops.shares(scores, True), None)
+        )
+        return Output(scores, linear(summary(best, mean, "absent.", True), w["absent.out"], w["absent.out.bias"]))
+
+    def define_opening(self, ops: Ops, x: Value) -> Output:
+        w = ops.weights
+        hidden = ops.linear(x, w["opening"], w["opening.bias"], True)
+        return Output(ops.linear(hidden, w["opening.out"], w["opening.out.bias"]))

@@ -1,6 +1,5 @@
 """Takes posts as they arrive, and gives the results that changed."""
 
-import copy
 import logging
 import math
 import threading
@@ -10,21 +9,18 @@ from pathlib import Path
 from typing import Any
 
 from .. import _core
-from .._core import Cascade, Cascades, Error
+from .._core import Cascade, Cascades, Error, Result
 from ..arguments import AnyMapping, Columns, StrPath, column_pairs, mapping_text
 from ..io.problems import Problem
 from ..io.records import as_rows, plain
 from ..io.saving import replacing
 from ..pipeline.history import History
 from ..pipeline.locator import Locator
-from ..report.results import Result
 from .metrics import COUNTERS, Metrics
 from .refiner import Refiner
 
 #: Finished cascades join the history once they are this many, and this share of it. Adding costs a pass over it.
 FEWEST_LEARNED, LEARNED_SHARE = 50, 0.02
-#: For each cascade that is due: the names that it replaces, when it changed, and whether it is finished.
-Notes = list[tuple[list[str], float | None, bool]]
 
 
 class Monitor:
@@ -65,9 +61,6 @@ class Monitor:
         self._lock = threading.RLock()
         self._refiner = Refiner(self.locator.llm, llm_queue) if self.locator.llm and self.locator.reranks else None
         self._counts = dict.fromkeys(COUNTERS, 0)
-        self._shown: dict[str, tuple[Any, ...]] = {}
-        #: The GNN's last result for each live cascade, which is also the final one unless a post comes.
-        self._ranked: dict[str, Result] = {}
         self._finished: list[Cascade] = []
         self.line, self._scored_at, self._origin = 1, -math.inf, "stream"
         self.metrics = None if registry is None else Metrics(self.stats, registry)
@@ -76,19 +69,20 @@ class Monitor:
         """Takes one record or several, of any format that `read` knows. `arrived` is on `time.monotonic`'s clock."""
         with self._lock:
             taken = self._core.add_rows(as_rows(rows), plain, arrived or time.monotonic())
-            return self._after("records", *taken)
+            return self._after("records", taken)
 
     def add_lines(self, lines: bytes | str, arrived: float | None = None) -> list[Result]:
         """Takes whole lines of JSON or of server-sent events."""
         data = lines.encode(errors="replace") if isinstance(lines, str) else lines
         with self._lock:
-            *taken, self.line = self._core.add_lines(data, self.line, arrived or time.monotonic())
-            return self._after("stream", *taken)
+            taken = self._core.add_lines(data, self.line, arrived or time.monotonic())
+            self.line = taken.next_line
+            return self._after("stream", taken)
 
-    def _after(self, origin: str, rows: Any, problems: Any) -> list[Result]:
-        self._counts["rows"] += rows
+    def _after(self, origin: str, taken: _core.Taken) -> list[Result]:
+        self._counts["rows"] += taken.rows
         self._origin = origin
-        self._report(problems)
+        self._report(taken.problems)
         return self.poll() if time.monotonic() >= self._scored_at + self.latency else []
 
     def _report(self, problems: list[tuple[int, str]]) -> None:
@@ -128,68 +122,39 @@ class Monitor:
 
     def _score(self, flush: bool, wait: bool = False) -> list[Result]:
         start = self._scored_at = time.monotonic()
-        cascades, notes, void, problems = self._core.due(start, start - self.max_age, flush)
-        self._report(problems)
-        for name in void:
-            self._forget(name)
-        if not notes:
-            return []
-        results, updates = self._rank(cascades, notes), []
-        if wait:
-            results = self.locator.refine(cascades, results)
-            self._counts["llm_refined"] += sum(result.llm is not None for result in results)
-        for result, (replaces, _, final) in zip(results, notes, strict=True):
-            for name in replaces:
-                self._forget(name)
-            answer = result.source, result.observed, result.basis, result.uncertain, round(result.probability or 0, 1)
-            known = self._forget(result.cascade)
-            result.final, result.replaces = final, replaces or None
-            if not final:
-                self._shown[result.cascade] = answer
-                if result.stage == "gnn" and self.locator.history is None:
-                    kept = self._ranked[result.cascade] = copy.copy(result)
-                    kept.subject = ()
-            elif self.learn and result.stage == "record" and result.observed and result.posts > 1:
-                self._finished += result.subject
-            if final or replaces or answer != known:
-                updates.append(result)
-        if self._refiner is not None and not flush:
-            for index in self.locator.gate.select(results):
-                self._refiner.offer(cascades[index], results[index])
-        self._remember(False)
-        self._record(start, notes, len(updates))
-        return updates
-
-    def _rank(self, cascades: Cascades, notes: Notes) -> list[Result]:
-        reusable = self._ranked if self.locator.history is None else {}
-        known = {
-            index: result
-            for index, (_, since, _) in enumerate(notes)
-            if since is None and (result := reusable.get(cascades[index].name))
-        }
-        if not known:
-            return self.locator.rank(cascades)
-        for index, result in known.items():
-            result.subject = (cascades[index],)
-        fresh = iter(self.locator.rank(cascades.take([index for index in range(len(notes)) if index not in known])))
-        return [known.get(index) or next(fresh) for index in range(len(notes))]
-
-    def _forget(self, name: str) -> tuple[Any, ...] | None:
+        # With a history that grows, the same cascade may get another answer later.
+        due = self._core.due(start, start - self.max_age, flush, self.locator.history is None)
+        self._report(due.problems)
         if self._refiner is not None:
-            self._refiner.forget(name)
-        self._ranked.pop(name, None)
-        return self._shown.pop(name, None)
+            for name in due.outdated():
+                self._refiner.forget(name)
+        if not due:
+            return []
+        self._core.answer(due, self.locator.rank(due.unanswered(), None, self._core.memos))
+        updates = due.updates
+        if wait and self._refiner is not None:
+            # Every result of a flush is final, and so an update.
+            updates = self.locator.refine(Cascades(result.subject[0] for result in updates), updates)
+            self._counts["llm_refined"] += sum(result.llm is not None for result in updates)
+        elif self._refiner is not None and not flush:
+            results = due.results
+            for index in self.locator.gate.select(results):
+                self._refiner.offer(results[index].subject[0], results[index])
+        if self.learn:
+            known = (r for r in updates if r.final and r.stage == "record" and r.observed and r.posts > 1)
+            self._finished += (result.subject[0] for result in known)
+        self._remember(False)
+        self._record(start, due, len(updates))
+        return updates
 
     def _refined(self) -> list[Result]:
         if self._refiner is None:
             return []
         if failure := self._refiner.take_failure():
             self.on_error(Problem("LLM", 0, f"{failure}; the GNN's answer stands"))
-        results = self._refiner.collect()
+        results = [result.replace(replaces=None) for result in self._refiner.collect()]
         for result in results:
-            result.replaces = None
-            # Its next score must be given out even if it equals the last, since this one came between.
-            self._shown.pop(result.cascade, None)
+            self._core.overtaken(result.cascade)
         self._counts["llm_refined"] += len(results)
         self._counts["updates"] += len(results)
         return results
@@ -204,16 +169,15 @@ class Monitor:
             history.add(Cascades(self._finished))
             self._finished = []
 
-    def _record(self, start: float, notes: Notes, updates: int) -> None:
-        self._counts["scored"] += len(notes)
+    def _record(self, start: float, due: _core.Round, updates: int) -> None:
+        self._counts["scored"] += len(due)
         self._counts["updates"] += updates
-        self._counts["finished"] += sum(final for *_, final in notes)
+        self._counts["finished"] += due.finished()
         if self.metrics:
             end = time.monotonic()
             self.metrics.batch.observe(end - start)
-            for _, since, _ in notes:
-                if since is not None:
-                    self.metrics.answer.observe(end - since)
+            for since in due.arrivals():
+                self.metrics.answer.observe(end - since)
 
     def stats(self) -> dict[str, int]:
         with self._lock:
@@ -245,6 +209,4 @@ class Monitor:
         """Takes up the cascades that `save` wrote, in place of any here, and returns its note."""
         with self._lock:
             note, self.line = self._core.unpack(Path(path).read_bytes(), str(path), time.monotonic())
-            self._shown.clear()
-            self._ranked.clear()
             return note

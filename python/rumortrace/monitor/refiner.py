@@ -5,9 +5,8 @@ from __future__ import annotations
 import threading
 from typing import TYPE_CHECKING
 
-from .._core import Cascade
-from ..pipeline.gate import doubt
-from ..report.results import Result
+from .._core import Cascade, Result
+from ..pipeline.gate import urgency
 
 if TYPE_CHECKING:
     from ..llm import LLM
@@ -47,7 +46,7 @@ class Refiner:
                 self._worker.start()
 
     def _urgency(self, name: str) -> tuple[bool, float]:
-        return doubt(self._waiting[name][1])
+        return urgency(self._waiting[name][1])
 
     def _work(self) -> None:
         while True:

@@ -9,10 +9,9 @@ from collections.abc import Callable, Iterator
 
 import orjson
 
-from .._core import Error
+from .._core import Error, Result
 from ..arguments import StrPath
 from ..io.problems import Problem
-from ..report.results import Result
 from .monitor import Monitor
 
 READ_BYTES = 1 << 20

@@ -2,14 +2,12 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable
-from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
 from .. import _core
-from .._core import Cascades, Error
+from .._core import Candidate, Cascades, Error, Result
 from ..io.records import from_records
-from ..report.results import Result
 
 #: How alike the opening posts of two groups must be, on average. Tuned on five events of PHEME.
 THRESHOLD = 0.25
@@ -79,11 +77,11 @@ def _claim(threads: dict[str, Thread], verdict: Result) -> Result:
         return threads[key].result.source
 
     candidates = [
-        replace(
-            c,
-            id=source_of(c.id),
-            observed=threads[c.id].result.observed,
-            probability=c.probability and round(c.probability * (threads[c.id].result.probability or 1), 6),
+        Candidate(
+            source_of(c.id),
+            c.user,
+            c.probability and round(c.probability * (threads[c.id].result.probability or 1), 6),
+            threads[c.id].result.observed,
         )
         for c in verdict.candidates
     ]
@@ -91,8 +89,7 @@ def _claim(threads: dict[str, Thread], verdict: Result) -> Result:
     unsure = own.basis == "inferred" and verdict.basis != "inferred"
     if unsure:
         candidates = own.candidates
-    return replace(
-        own if unsure else verdict,
+    return (own if unsure else verdict).replace(
         cascade=f"claim:{own.cascade}",
         source=own.source,
         observed=own.observed,
@@ -121,11 +118,10 @@ def by_claim(
         raise Error(f"the claim threshold must be above 0 and at most 1, not {threshold}")
     claims: dict[int, list[int]] = defaultdict(list)
     threads = []
-    for index, (claim, *facts) in enumerate(
-        _core.claims(cascades, [result.source for result in results], threshold or THRESHOLD)
-    ):
-        claims[claim].append(index)
-        threads.append(Thread(results[index], *facts))  # type: ignore[arg-type]
+    found = _core.claims(cascades, [result.source for result in results], threshold or THRESHOLD)
+    for index, member in enumerate(found):
+        claims[member.claim].append(index)
+        threads.append(Thread(results[index], member.began, member.join, member.evidence, member.quoted))
 
     joined, rows = list[dict[str, Thread]](), []
     for members in filter(lambda members: len(members) > 1, claims.values()):
@@ -138,7 +134,6 @@ def by_claim(
     verdicts = map(_claim, joined, locate(from_records(rows, on_error=lambda _: None)))
 
     def alone(result: Result) -> Result:
-        result.threads, result.later_starts, result.cascade = [result.cascade], [], f"claim:{result.cascade}"
-        return result
+        return result.replace(cascade=f"claim:{result.cascade}", threads=[result.cascade], later_starts=[])
 
     return [next(verdicts) if len(members) > 1 else alone(results[members[0]]) for members in claims.values()]

@@ -4,8 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from .._core import Error
-from ..report.results import Result
+from .._core import MOST_CANDIDATES, Error, Result
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,8 +19,8 @@ class Gate:
     budget: float | None = None
 
     def __post_init__(self) -> None:
-        if not 1 <= self.k <= 64:
-            raise Error(f"top_k must be from 1 to 64, not {self.k}")
+        if not 1 <= self.k <= MOST_CANDIDATES:
+            raise Error(f"top_k must be from 1 to {MOST_CANDIDATES}, not {self.k}")
         if not 0 <= self.threshold < math.inf:
             raise Error(f"the threshold must be 0 or more, not {self.threshold}")
         if not 0 <= (self.budget or 0) <= 1:
@@ -31,11 +30,13 @@ class Gate:
         """Which results go on to the LLM."""
         if self.budget is None:
             return [index for index, result in enumerate(results) if result.uncertain]
-        ranked = [index for index, result in enumerate(results) if len(result.candidates) > 1]
-        ranked.sort(key=lambda index: doubt(results[index]), reverse=True)
+        ranked = [
+            index for index, result in enumerate(results) if result.basis == "inferred" and len(result.candidates) > 1
+        ]
+        ranked.sort(key=lambda index: urgency(results[index]), reverse=True)
         return sorted(ranked[: round(self.budget * len(results))])
 
 
-def doubt(result: Result) -> tuple[bool, float]:
+def urgency(result: Result) -> tuple[bool, float]:
     """Orders ranked results by how unsure they are, whatever their number of candidates."""
     return result.uncertain, result.entropy / math.log(max(len(result.candidates), 2))

@@ -35,7 +35,7 @@ class History:
     """
 
     def __init__(self, cascades: AnyCascades = ()) -> None:
-        self._core = _core.History()
+        self.core = _core.History()
         self._files: dict[str, _Shared] = {}
         self._lock = threading.Lock()
         self.add(cascades)
@@ -72,16 +72,16 @@ class History:
             if packed is not None:
                 saved = _core.History(packed, str(path))
                 if len(self):
-                    self._core.merge(saved, None)
+                    self.core.merge(saved, None)
                 else:
-                    self._core = saved
+                    self.core = saved
             self._files[os.path.realpath(path)] = _Shared((packed or b"")[:HEAD_BYTES])
 
     def add(self, cascades: AnyCascades) -> None:
         """A cascade with the name and the source of one already here replaces it."""
         if cascades := as_cascades(cascades):
             with self._lock:
-                keys = self._core.add(cascades)
+                keys = self.core.add(cascades)
                 for shared in self._files.values():
                     shared.added.update(keys)
 
@@ -94,8 +94,8 @@ class History:
             shared = self._files.get(os.path.realpath(path))
             with replacing(path, private=False) as file:
                 if shared and _head(path) not in (shared.head, b""):
-                    self._core.merge(_core.History(Path(path).read_bytes(), str(path)), shared.added)
-                self._core.write(file)
+                    self.core.merge(_core.History(Path(path).read_bytes(), str(path)), shared.added)
+                self.core.write(file)
                 head = b""
                 # Once the lock is gone, the file may be another writer's.
                 if shared and file.readable():
@@ -106,14 +106,14 @@ class History:
 
     def attach(self, cascades: Cascades, fold: float = 0.0, seed: int = 0) -> Cascades:
         """The cascades, with features from this history as it is now. `fold` hides that share of it from each."""
-        return self._core.attach(cascades, fold, seed)
+        return self.core.attach(cascades, fold, seed)
 
     @property
     def accounts(self) -> int:
-        return self._core.accounts()
+        return self.core.accounts()
 
     def __len__(self) -> int:
-        return len(self._core)
+        return len(self.core)
 
     def __repr__(self) -> str:
         return f"<History of {len(self)} cascades>"

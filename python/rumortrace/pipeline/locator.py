@@ -3,24 +3,19 @@
 from __future__ import annotations
 
 import functools
-import math
 import os
 from typing import TYPE_CHECKING
 
-from .._core import Cascades, Error, cores
+from .._core import Cascades, Error, Memos, Result, cores
 from ..arguments import AnyCascades, Progress, StrPath, as_cascades
-from ..report.answer import Candidate
-from ..report.results import Result, Results
+from ..report.results import Results
 from .gate import Gate
 from .history import AnyHistory, as_history
 
 if TYPE_CHECKING:
     from ..llm import LLM
     from ..models import Model
-    from .ranking import Ranker, Ranking
-
-#: Settled cascades whose first posts are judged in one call.
-OPENINGS = 4096
+    from .ranking import Ranker
 
 
 class Locator:
@@ -83,7 +78,7 @@ class Locator:
     def ranker(self) -> Ranker:
         from .ranking import Ranker
 
-        return Ranker(self.model, self.gate, self.device, self.threads)
+        return Ranker(self.model, self.gate, self.device, self.threads, self.coverage)
 
     def locate(
         self,
@@ -129,112 +124,12 @@ class Locator:
                 progress(done, len(chosen))
         return results
 
-    def rank(self, cascades: Cascades, progress: Progress | None = None) -> list[Result]:
-        """Stages 0 to 2, which never wait for the LLM."""
-        results: list[Result] = []
-        unsettled, unproven = [], []
-        for index, settled in enumerate(cascades.settle()):
-            if settled is None:
-                unsettled.append(index)
-                results.append(None)  # type: ignore[arg-type]
-            else:
-                results.append(self._recorded(*settled))
-                # Training shows a post alone only once its source is removed, so a model would doubt every such post.
-                if results[-1].basis == "earliest" and (results[-1].posts > 1 or not results[-1].observed):
-                    unproven.append(index)
-        if unproven:
-            for index, chance in zip(unproven, cascades.take(unproven).chances_of_reply(), strict=True):
-                results[index].source_absent = chance
-            unproven = [index for index in unproven if results[index].source_absent is None]
-        for start in range(0, len(unproven), OPENINGS):
-            some = unproven[start : start + OPENINGS]
-            self._doubt(self.informed(cascades.take(some)), [results[index] for index in some])
-        if unsettled:
-            done = 0
-            for part in self.ranker.each(self.informed(cascades.take(unsettled)), self._ranked):
-                for result in part:
-                    results[unsettled[done]] = result
-                    done += 1
-                if progress:
-                    progress(done, len(unsettled))
-        for result, cascade in zip(results, cascades, strict=True):
-            result.subject = (cascade,)
-        return results
+    def rank(self, cascades: Cascades, progress: Progress | None = None, memos: Memos | None = None) -> list[Result]:
+        """Stages 0 to 2, which never wait for the LLM. `memos` are a monitor's, of cascades that it has seen before."""
+        if "ranker" not in vars(self) and not self.coverage and (results := cascades.settled()) is not None:
+            return results
+        return self.ranker.answers(cascades, self.history, progress, memos)
 
     def informed(self, cascades: Cascades) -> Cascades:
         """The cascades with what the history knows of their accounts."""
         return cascades if self.history is None else self.history.attach(cascades)
-
-    def _recorded(
-        self, name: str, posts: int, source: tuple[str, str | None, bool], is_root: bool, reason: str
-    ) -> Result:
-        post, user, observed = source
-        probability = 1.0 if is_root else None
-        candidates = [Candidate(post, user, probability, observed)]
-        result = Result(
-            name,
-            *source,
-            probability,
-            posts,
-            "record",
-            "root" if is_root else "earliest",
-            None,
-            0.0,
-            False,
-            reason,
-            candidates,
-        )
-        if self.coverage:
-            result.candidate_set = [post]
-        return result
-
-    def _doubt(self, cascades: Cascades, results: list[Result]) -> None:
-        """Adds to each `earliest` answer the chance that an unseen post came before it."""
-        logits = self.model.opening(cascades.openings()) if self.model.config.absent_fit else None
-        for result, logit in zip(results, [] if logits is None else logits.tolist(), strict=False):
-            result.source_absent = _probability(logit)
-
-    def _ranked(self, ranking: Ranking) -> list[Result]:
-        batch = ranking.batch
-        described = batch.cascades.describe(ranking.top, ranking.probabilities, batch.x)
-        scale, offset = self.model.config.absent_fit or (1, 0)
-        absent = (
-            [None] * len(described)
-            if ranking.absent is None
-            else [_probability(scale * x + offset) for x in ranking.absent.tolist()]
-        )
-        results = []
-        for (name, posts, top, reason), unseen, entropy, uncertain in zip(
-            described, absent, ranking.entropy.tolist(), ranking.uncertain.tolist(), strict=True
-        ):
-            post, user, probability, observed = top[0]
-            candidates = [Candidate(*candidate) for candidate in top]
-            results.append(
-                Result(
-                    name,
-                    post,
-                    user,
-                    observed,
-                    probability,
-                    posts,
-                    "gnn",
-                    "inferred",
-                    unseen,
-                    round(entropy, 6),
-                    uncertain,
-                    reason,
-                    candidates,
-                )
-            )
-        if self.model.names_sets:
-            for result, members in zip(results, ranking.named(ranking.scores > 0), strict=True):
-                result.sources = members
-        if self.coverage:
-            mass = self.model.config.conformal[math.ceil(self.coverage * 100 - 1e-9)]
-            for result, members in zip(results, ranking.candidate_sets(mass), strict=True):
-                result.candidate_set = members
-        return results
-
-
-def _probability(logit: float) -> float:
-    return round(0.5 + 0.5 * math.tanh(logit / 2), 6)

@@ -4,16 +4,16 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
+from .._core import Result
 from ..arguments import StrPath
 from ..extras import require
 from ..io.saving import replacing
-from .answer import Answer
 
 #: XML 1.0 cannot hold these at all.
 NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
-def to_networkx(results: Iterable[Answer]) -> Any:
+def to_networkx(results: Iterable[Result]) -> Any:
     """A node `(cascade, id)` for each post, and an edge from parent to child. A link of unknown direction
     runs both ways. Each later start of a claim hangs from its origin by an edge of the kind `claim`."""
     graph = require("networkx", "graphs").DiGraph()
@@ -45,7 +45,7 @@ def to_networkx(results: Iterable[Answer]) -> Any:
     return graph
 
 
-def write_gexf(results: Iterable[Answer], path: StrPath) -> None:
+def write_gexf(results: Iterable[Result], path: StrPath) -> None:
     networkx = require("networkx", "graphs")
     graph = networkx.convert_node_labels_to_integers(to_networkx(results))
     for _, facts in graph.nodes(data=True):

@@ -11,9 +11,9 @@ from typing import Any
 
 import orjson
 
+from .._core import Result
 from ..arguments import StrPath
 from ..io.saving import replacing
-from .answer import Answer
 
 #: The page holds the words of about this many posts. Candidates always have theirs; of the rest, the earliest do.
 DESCRIBED = 150_000
@@ -23,7 +23,7 @@ LONGEST_TEXT = 600
 BIDI_CONTROLS = re.compile(r"[\u061c\u200e\u200f\u202a-\u202e\u2066-\u2069]")
 
 
-def _spread(result: Answer, described: int) -> dict[str, Any]:
+def _spread(result: Result, described: int) -> dict[str, Any]:
     """A result's posts as one list, with the links among them and from a claim's origin to its other threads."""
     posts: list[tuple[str, str | None, str, float | None, bool]] = []
     edges, places, starts = [], dict[str, int](), []
@@ -54,7 +54,7 @@ def _spread(result: Answer, described: int) -> dict[str, Any]:
     }
 
 
-def _entry(result: Answer, described: int) -> dict[str, Any]:
+def _entry(result: Result, described: int) -> dict[str, Any]:
     spread = _spread(result, described)
     names = (
         "cascade",
@@ -78,7 +78,7 @@ def _entry(result: Answer, described: int) -> dict[str, Any]:
     }
 
 
-def write_html(results: Sequence[Answer], path: StrPath) -> None:
+def write_html(results: Sequence[Result], path: StrPath) -> None:
     page, style, script = (
         resources.files(__package__).joinpath(f"page.{kind}").read_text("utf-8") for kind in ("html", "css", "js")
     )
@@ -92,7 +92,7 @@ def write_html(results: Sequence[Answer], path: StrPath) -> None:
         file.writelines([before.encode(), data, after.encode()])
 
 
-def notebook_table(results: Sequence[Answer], most: int = 50) -> str:
+def notebook_table(results: Sequence[Result], most: int = 50) -> str:
     """MathJax would read a post's dollar signs as a formula, so the table opts out of it."""
     names = (
         "cascade",

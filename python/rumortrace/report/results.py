@@ -1,35 +1,21 @@
-"""Answers as callers get them: able to show and export themselves."""
+"""Results as callers get them: able to show and export themselves."""
 
 from typing import Any
 
+from .._core import Result, result_fields, result_table
 from ..arguments import StrPath
 from ..extras import require
-from .answer import Answer, field_names
-
-
-class Result(Answer):
-    """The answer for one cascade."""
-
-    __slots__ = ()
-
-    def to_networkx(self) -> Any:
-        return Results([self]).to_networkx()
-
-    def _repr_html_(self) -> str:
-        return Results([self])._repr_html_()
 
 
 class Results(list[Result]):
     """The answers of one call."""
 
     def to_pandas(self) -> Any:
-        return require("pandas", "frames").DataFrame([result.to_dict() for result in self], columns=field_names(self))
+        return require("pandas", "frames").DataFrame([result.to_dict() for result in self], columns=result_fields(self))
 
     def to_arrow(self) -> Any:
         """An Arrow table, which `polars.from_arrow` takes too."""
-        from .tables import result_table
-
-        return result_table(self)
+        return require("pyarrow", "frames").table(result_table(self))
 
     def to_networkx(self) -> Any:
         from .graph import to_networkx
@@ -46,3 +32,8 @@ class Results(list[Result]):
         from .page import notebook_table
 
         return notebook_table(self)
+
+
+# The core defines `Result` and knows nothing of pages or graphs, so these two of its methods are added here.
+Result.to_networkx = lambda result: Results([result]).to_networkx()
+Result._repr_html_ = lambda result: Results([result])._repr_html_()

@@ -5,10 +5,10 @@ from itertools import pairwise
 
 import numpy as np
 
-from .._core import Cascades
+from .._core import Cascades, mass_above
 from ..kernels import segment_cross_entropy, segment_softmax
 from ..models import Model
-from ..pipeline.ranking import Ranker, mass_above
+from ..pipeline.ranking import Ranker
 from .scoring import Scored
 
 #: With fewer examples than this, a fit would be mostly noise.

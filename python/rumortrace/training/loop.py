@@ -13,8 +13,9 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 from .._core import Cascades, Error
 from ..kernels import dropout, segment_cross_entropy
 from ..models import Model, files
-from ..models.base import Noise, host
 from ..models.batch import Batch, spans
+from ..models.files import as_array
+from ..models.ops import Noise
 from ..pipeline.ranking import Ranker
 from .scoring import Scored
 from .settings import Settings
@@ -47,10 +48,12 @@ def loss_of(model: Model, batch: Batch, noise: Noise) -> torch.Tensor:
     if output.absent is not None and model.config.absent_fit:
         removed = model.put((labels < 0).astype(np.float32))
         loss = loss + binary_cross_entropy_with_logits(output.absent, removed, reduction="sum")
-        earliest = np.flatnonzero([settled is not None and not settled[3] for settled in batch.cascades.settle()])
+        earliest = np.flatnonzero([basis == "earliest" for basis in batch.cascades.bases()])
         first = np.flatnonzero(batch.mask == 0)
-        opening: Any = model.opening(batch.x[first[np.searchsorted(first, starts[earliest])]])
-        loss = loss + binary_cross_entropy_with_logits(opening, removed[model.put(earliest)], reduction="sum")
+        x = model.put(model.columns(batch.x[first[np.searchsorted(first, starts[earliest])]]))
+        if opening := model.define_opening(model.on_tensors(batch, x), x):
+            truth = removed[model.put(earliest)]
+            loss = loss + binary_cross_entropy_with_logits(opening.scores.reshape(-1), truth, reduction="sum")
     return loss / len(labels)
 
 
@@ -71,7 +74,7 @@ class Trainer:
         self.best = self.snapshot()
 
     def snapshot(self) -> dict[str, np.ndarray]:
-        return {name: host(values).copy() for name, values in self.model.weights.items()}
+        return {name: as_array(values).copy() for name, values in self.model.weights.items()}
 
     def restore(self, weights: dict[str, np.ndarray]) -> None:
         with torch.no_grad():
@@ -135,7 +138,7 @@ class Trainer:
             if report:
                 report(Epoch(self.epoch, loss, *figures, time.perf_counter() - start))
         self.restore(self.best)
-        return self.model.to(None if self.model.runs_on_arrays else "cpu")
+        return self.model.to(None if self.model.runs_in_core else "cpu")
 
 
 class Checkpoint(NamedTuple):
@@ -147,14 +150,15 @@ class Checkpoint(NamedTuple):
         arrays = {f"best/{name}": values for name, values in trainer.best.items()}
         arrays |= {f"last/{name}": values for name, values in trainer.snapshot().items()}
         for index, state in trainer.optimiser.state_dict()["state"].items():
-            arrays |= {f"optimiser/{index}/{name}": host(values) for name, values in state.items()}
+            arrays |= {f"optimiser/{index}/{name}": as_array(values) for name, values in state.items()}
         progress = [trainer.epoch, trainer.best_epoch, trainer.best_merit]
         files.write(self.path, "checkpoint", {"fingerprint": self.fingerprint, "progress": progress}, arrays)
 
     def resume(self, trainer: Trainer) -> bool:
         if not self.path.exists():
             return False
-        header, arrays = files.read(self.path, "checkpoint")
+        header, tensors = files.read(self.path, "checkpoint")
+        arrays = {name: as_array(values) for name, values in tensors.items()}
         if header["fingerprint"] != self.fingerprint:
             raise Error(f"{self.path} belongs to a run with other data or settings; delete it, or write elsewhere")
         trainer.epoch, trainer.best_epoch, trainer.best_merit = header["progress"]

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .._core import Cascades, Error
-from ..pipeline.ranking import Ranker, Ranking
+from .._core import UNKNOWN, Cascades, Error
+from ..pipeline.ranking import Ranker
 from .figures import Ranks
 
 
@@ -14,7 +14,7 @@ def labelled(cascades: Cascades) -> Cascades:
     kept = [
         i
         for i, (cascade, label) in enumerate(zip(cascades, cascades.labels(), strict=True))
-        if label > -2 and len(cascade) > 1
+        if label != UNKNOWN and len(cascade) > 1
     ]
     if not kept:
         raise Error(
@@ -27,7 +27,7 @@ def labelled(cascades: Cascades) -> Cascades:
 @dataclass
 class Scored:
     ptr: np.ndarray
-    #: Each source's place in its cascade, or -1 where it was removed.
+    #: Each source's place in its cascade, or `REMOVED`, which is negative, where it was removed.
     labels: np.ndarray
     scores: np.ndarray
     probabilities: np.ndarray
@@ -39,12 +39,10 @@ class Scored:
 
     @classmethod
     def of(cls, ranker: Ranker, cascades: Cascades) -> "Scored":
-        def arrays(r: Ranking) -> tuple[np.ndarray | None, ...]:
-            return r.scores, r.probabilities, r.top, r.entropy, r.uncertain, r.absent
-
-        columns = zip(*ranker.each(cascades, arrays), strict=True)
-        joined = [None if parts[0] is None else np.concatenate(parts) for parts in columns]
-        return cls(np.cumsum([0, *cascades.sizes()]), np.array(cascades.labels()), *joined)  # type: ignore[arg-type]
+        ranking = ranker.rank(cascades)
+        ptr, labels = np.cumsum([0, *cascades.sizes()]), np.array(cascades.labels())
+        gated = ranking.top, ranking.entropy, ranking.uncertain
+        return cls(ptr, labels, ranking.scores, ranking.probabilities, *gated, ranking.absent)
 
     def loss(self) -> float:
         """The mean cross-entropy of the present sources. One that the record rules out costs a fixed amount."""

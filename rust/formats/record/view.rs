@@ -7,7 +7,7 @@ use rumortrace_core::time::Time;
 use super::key::{Key, key_of};
 use super::tape::{Leaf, Node, OWNED, ROOT, Span, Tape};
 use super::value::{Value, rounded, ungrouped};
-use crate::spreadsheet::unguarded;
+use crate::writing::delimited::unguarded;
 
 /// What a value is wanted as. A cell that says `NA` is a missing id, but it is a text.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

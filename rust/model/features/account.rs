@@ -2,10 +2,10 @@
 
 use foldhash::{HashMap, HashMapExt};
 
-use super::{F, Rows, scaled, share};
+use super::{F, Rows, scaled, scaled_whole, share};
 use rumortrace_core::cascade::Node;
 use rumortrace_core::graph::Csr;
-use rumortrace_core::text::{hash_chars, mentions};
+use rumortrace_core::text::hash_chars;
 
 /// For each node, the first node of its account. A post with no author stands alone.
 pub struct Accounts(pub Vec<usize>);
@@ -30,10 +30,17 @@ impl Accounts {
     }
 }
 
-pub fn describe(nodes: &[Node], accounts: &Accounts, graph: &Csr, rows: &mut Rows) {
+/// `mentions` are the hashes of the names that the cascade's texts mention.
+pub fn describe(
+    nodes: &[Node],
+    accounts: &Accounts,
+    graph: &Csr,
+    mentions: impl Iterator<Item = u64>,
+    rows: &mut Rows,
+) {
     if nodes.iter().any(|node| !node.user.is_empty()) {
         activity(nodes, accounts, graph, rows);
-        mentioned(nodes, rows);
+        mentioned(nodes, mentions, rows);
     }
     if nodes.iter().any(|node| node.profile.is_known()) {
         profiles(nodes, rows);
@@ -47,23 +54,19 @@ fn activity(nodes: &[Node], accounts: &Accounts, graph: &Csr, rows: &mut Rows) {
     for node in (0..nodes.len()).filter(|&node| !nodes[node].user.is_empty()) {
         let own = graph.neighbours(node).filter(|&other| accounts.0[other] == accounts.0[node]).count();
         rows[(node, F::HasAccount)] = 1.0;
-        rows[(node, F::AccountPosts)] = scaled((posts[node] - 1) as f32) * 2.0;
+        rows[(node, F::AccountPosts)] = scaled_whole(posts[node] - 1) * 2.0;
         rows[(node, F::AccountShare)] = share(posts[node], nodes.len());
-        rows[(node, F::AccountDegree)] = scaled(degree[node] as f32);
+        rows[(node, F::AccountDegree)] = scaled_whole(degree[node]);
         rows[(node, F::TopOfAccount)] = share(graph.degree(node) + 1, top[node] + 1);
-        rows[(node, F::OwnNeighbours)] = scaled(own as f32) * 2.0;
+        rows[(node, F::OwnNeighbours)] = scaled_whole(own) * 2.0;
     }
-    rows.compare(posts.iter().map(|&count| count as f64), Some(F::AccountStanding), None);
-    rows.compare(degree.iter().map(|&count| count as f64), Some(F::AccountDegreeStanding), None);
+    rows.compare(posts.iter().map(|&count| count as f32), Some(F::AccountStanding), None);
+    rows.compare(degree.iter().map(|&count| count as f32), Some(F::AccountDegreeStanding), None);
 }
 
-fn mentioned(nodes: &[Node], rows: &mut Rows) {
+fn mentioned(nodes: &[Node], mentions: impl Iterator<Item = u64>, rows: &mut Rows) {
     let mut counts: HashMap<u64, usize> = HashMap::new();
-    for node in nodes {
-        for span in mentions(node.text) {
-            *counts.entry(hash_chars(node.text[span.start + 1..span.end].chars())).or_default() += 1;
-        }
-    }
+    mentions.for_each(|name| *counts.entry(name).or_default() += 1);
     if counts.is_empty() {
         return;
     }
@@ -76,7 +79,7 @@ fn mentioned(nodes: &[Node], rows: &mut Rows) {
         .enumerate()
         .for_each(|(node, &count)| rows[(node, F::Mentioned)] = share(count, nodes.len() - 1).min(1.0));
     rows.compare(
-        received.iter().map(|&count| if count == 0 { f64::NAN } else { count as f64 }),
+        received.iter().map(|&count| if count == 0 { f32::NAN } else { count as f32 }),
         Some(F::MentionedStanding),
         None,
     );
@@ -95,16 +98,12 @@ fn profiles(nodes: &[Node], rows: &mut Rows) {
         rows[(node, F::FollowRatio)] = known(followers - following);
         rows[(node, F::FollowersOfTop)] = known(followers - top);
     }
+    rows.compare(nodes.iter().map(|node| node.profile.followers), Some(F::FollowersStanding), Some(F::FollowersOrder));
+    rows.compare(nodes.iter().map(|node| node.profile.posts), None, Some(F::PostsOrder));
+    rows.compare(nodes.iter().map(|node| node.profile.joined), None, Some(F::JoinedOrder));
+    rows.compare(nodes.iter().map(|node| node.profile.following), None, Some(F::FollowingOrder));
     rows.compare(
-        nodes.iter().map(|node| node.profile.followers.into()),
-        Some(F::FollowersStanding),
-        Some(F::FollowersOrder),
-    );
-    rows.compare(nodes.iter().map(|node| node.profile.posts.into()), None, Some(F::PostsOrder));
-    rows.compare(nodes.iter().map(|node| node.profile.joined.into()), None, Some(F::JoinedOrder));
-    rows.compare(nodes.iter().map(|node| node.profile.following.into()), None, Some(F::FollowingOrder));
-    rows.compare(
-        nodes.iter().map(|node| (node.profile.followers / (node.profile.following + 1.0)).into()),
+        nodes.iter().map(|node| node.profile.followers / (node.profile.following + 1.0)),
         None,
         Some(F::RatioOrder),
     );

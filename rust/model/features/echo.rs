@@ -1,190 +1,211 @@
 //! Who echoes whose words. A source's terms and phrases come back in the posts that answer it.
 
+use std::ops::Range;
+
 use foldhash::{HashMap, HashMapExt};
 
-use super::{F, Rows, scaled, share};
+use super::texts::{BLANK, Texts};
+use super::{F, Rows, scaled, scaled_whole, share};
 use rumortrace_core::text::{Shape, Word, mix};
 
-/// The distinct texts that carry one term or phrase.
+/// A text ends in another only if that one has this many words.
+const SHORTEST_ENDING: usize = 4;
+/// The number of the term that a phrase ends in, if its last word makes none.
+const NO_TERM: u32 = 0;
+
+/// What one text says, as runs of a `Vocabulary`'s lists.
+#[derive(Default)]
+pub struct Saying {
+    /// The hash of its words, mentions aside. Copies share it.
+    whole: u64,
+    words: u16,
+    terms: Range<usize>,
+    phrases: Range<usize>,
+    tails: Range<usize>,
+}
+
+/// The terms and phrases of some texts, numbered from 1.
+#[derive(Default)]
+pub struct Vocabulary {
+    /// By the hash of a term or phrase: its number, and the last text that carried it.
+    index: HashMap<u64, (u32, u32)>,
+    /// Each text's distinct terms.
+    terms: Vec<u32>,
+    /// Each text's distinct phrases, each with the term that it ends in.
+    phrases: Vec<(u32, u32)>,
+    /// For each text, the hashes of its last word, its last two, and so on.
+    tails: Vec<u64>,
+}
+
+impl Vocabulary {
+    pub fn clear(&mut self) {
+        self.index.clear();
+        self.terms.clear();
+        self.phrases.clear();
+        self.tails.clear();
+    }
+
+    /// Makes room in an empty vocabulary. A far larger index would be slow to clear and to search.
+    pub fn expect(&mut self, entries: usize) {
+        if !(entries..8 * entries + 1024).contains(&self.index.capacity()) {
+            self.index = HashMap::with_capacity(entries);
+        }
+    }
+
+    /// The number of a term or phrase, and whether this is its first time in `text`.
+    #[inline(always)]
+    fn number(&mut self, key: u64, text: u32) -> (u32, bool) {
+        let fresh = self.index.len() as u32 + 1;
+        let (number, last) = self.index.entry(key).or_insert((fresh, BLANK));
+        (*number, std::mem::replace(last, text) != text)
+    }
+
+    pub fn add(&mut self, words: &[Word], text: u32) -> Saying {
+        let (terms, phrases, tails) = (self.terms.len(), self.phrases.len(), self.tails.len());
+        let mut whole = 0;
+        self.tails.extend(words.iter().filter(|word| word.shape != Shape::Mention).rev().map(|word| {
+            whole = mix(whole, word.hash);
+            whole
+        }));
+        let mut before = [0; 2];
+        for (place, word) in words.iter().filter(|word| word.is_lexical()).enumerate() {
+            let key = match word.shape {
+                Shape::Unspaced if place > 0 => Some(mix(before[1], word.hash)),
+                Shape::Lower | Shape::Title | Shape::Upper if word.text.len() > 3 => Some(word.hash),
+                _ => None,
+            };
+            let (term, is_new) = key.map_or((NO_TERM, false), |key| self.number(key, text));
+            if is_new {
+                self.terms.push(term);
+            }
+            if place > 1
+                && let (phrase, true) = self.number(mix(mix(before[0], before[1]), word.hash), text)
+            {
+                self.phrases.push((phrase, term));
+            }
+            before = [before[1], word.hash];
+        }
+        Saying {
+            whole,
+            words: (self.tails.len() - tails) as u16,
+            terms: terms..self.terms.len(),
+            phrases: phrases..self.phrases.len(),
+            tails: tails..self.tails.len(),
+        }
+    }
+}
+
+/// The distinct sayings of a cascade that carry one term or phrase.
 #[derive(Clone, Copy)]
 struct Carriers {
     count: u32,
     /// For a term, the distinct phrases that end in it. Copies of one sentence count once.
     contexts: u32,
-    last: u32,
     shortest: u16,
     longest: u16,
 }
 
-/// A distinct text: its runs of `Echoes::terms` and `Echoes::phrases` end here.
-struct Text {
-    terms: usize,
-    phrases: usize,
-    words: u16,
-    copies: usize,
-    /// Other texts that end with the whole of this one, as a chain of reposts does.
-    endings: usize,
-    /// The share of this text that is the whole of another.
-    borrowed: f32,
-    tails: std::ops::Range<usize>,
-}
-
-pub struct Echoes {
-    index: HashMap<u64, u32>,
-    carriers: Vec<Carriers>,
-    terms: Vec<u32>,
-    phrases: Vec<u32>,
-    /// For each text, the hashes of its last word, its last two, and so on.
-    tails: Vec<u64>,
-    known: HashMap<u64, usize>,
-    texts: Vec<Text>,
-    text_of: Vec<Option<usize>>,
-}
-
+/// How one distinct saying comes back in the others.
 #[derive(Clone, Copy, Default)]
-struct Summary {
-    echoed: usize,
+struct Echo {
+    copies: usize,
+    /// Other sayings that end with the whole of this one.
+    endings: usize,
+    /// The share of this saying that is the whole of another.
+    borrowed: f32,
+    echoed_terms: usize,
     strength: f32,
     topical: f32,
-    total: usize,
+    echoed_phrases: usize,
+    phrase_strength: f32,
+    /// Of its echoed phrases, those that no shorter saying carries, and those that no longer one does.
+    shortest: usize,
+    longest: usize,
 }
 
-impl Echoes {
-    pub fn new(nodes: usize, bytes: usize) -> Self {
-        let expected = (bytes / 3).min(1 << 16);
-        Self {
-            index: HashMap::with_capacity(expected),
-            carriers: Vec::with_capacity(expected),
-            terms: Vec::with_capacity(expected),
-            phrases: Vec::with_capacity(expected),
-            tails: Vec::with_capacity(expected),
-            known: HashMap::with_capacity(nodes),
-            texts: Vec::with_capacity(nodes),
-            text_of: vec![None; nodes],
+fn carriers(vocabulary: &Vocabulary, sayings: &[&Saying]) -> Vec<Carriers> {
+    let mut all = vec![Carriers { count: 0, contexts: 0, shortest: u16::MAX, longest: 0 }; vocabulary.index.len() + 1];
+    for saying in sayings {
+        vocabulary.terms[saying.terms.clone()].iter().for_each(|&term| all[term as usize].count += 1);
+        for &(phrase, term) in &vocabulary.phrases[saying.phrases.clone()] {
+            let own = &mut all[phrase as usize];
+            (own.count, own.shortest, own.longest) =
+                (own.count + 1, own.shortest.min(saying.words), own.longest.max(saying.words));
+            let is_first = own.count == 1;
+            all[term as usize].contexts += u32::from(is_first);
         }
     }
+    all
+}
 
-    pub fn add(&mut self, node: usize, words: &[Word]) {
-        let said = || words.iter().filter(|word| word.shape != Shape::Mention);
-        let (start, mut whole) = (self.tails.len(), 0);
-        self.tails.extend(said().rev().map(|word| {
-            whole = mix(whole, word.hash);
-            whole
-        }));
-        let text = *self.known.entry(whole).or_insert(self.texts.len());
-        self.text_of[node] = Some(text);
-        if let Some(copied) = self.texts.get_mut(text) {
-            copied.copies += 1;
-            self.tails.truncate(start);
-            return;
-        }
-        let length = said().count() as u16;
-        let mut carry = |key: u64, list: &mut Vec<u32>, new_context: bool| {
-            let slot = *self.index.entry(key).or_insert_with(|| {
-                self.carriers.push(Carriers {
-                    count: 0,
-                    contexts: 0,
-                    last: u32::MAX,
-                    shortest: length,
-                    longest: length,
-                });
-                self.carriers.len() as u32 - 1
-            });
-            let old = self.carriers[slot as usize];
-            if old.last != text as u32 {
-                let (shortest, longest) = (old.shortest.min(length), old.longest.max(length));
-                self.carriers[slot as usize] =
-                    Carriers { count: old.count + 1, last: text as u32, shortest, longest, ..old };
-                list.push(slot);
+/// Whether a term is echoed is a coin toss to the processor, so nothing here branches on it.
+fn sum_up(echo: &mut Echo, saying: &Saying, vocabulary: &Vocabulary, carriers: &[Carriers]) {
+    for own in vocabulary.terms[saying.terms.clone()].iter().map(|&term| carriers[term as usize]) {
+        echo.echoed_terms += usize::from(own.count > 1);
+        echo.strength += ((own.count - 1) as f32).sqrt();
+        echo.topical += ((own.contexts.saturating_sub(1) * u32::from(own.count > 1)) as f32).sqrt();
+    }
+    for own in vocabulary.phrases[saying.phrases.clone()].iter().map(|&(phrase, _)| carriers[phrase as usize]) {
+        echo.echoed_phrases += usize::from(own.count > 1);
+        echo.phrase_strength += ((own.count - 1) as f32).sqrt();
+        echo.shortest += usize::from((own.count > 1) & (own.shortest == saying.words));
+        echo.longest += usize::from((own.count > 1) & (own.longest == saying.words));
+    }
+}
+
+pub fn describe(texts: &Texts, text_of: &[u32], rows: &mut Rows) {
+    let (vocabulary, mut known) = (&texts.vocabulary, HashMap::with_capacity(texts.count()));
+    let (mut sayings, mut echoes) = (Vec::with_capacity(texts.count()), Vec::<Echo>::with_capacity(texts.count()));
+    let mut place_of = |saying| {
+        let saying: &Saying = saying;
+        let place = *known.entry(saying.whole).or_insert(sayings.len());
+        match echoes.get_mut(place) {
+            Some(copied) => copied.copies += 1,
+            None => {
+                sayings.push(saying);
+                echoes.push(Echo::default());
             }
-            self.carriers[slot as usize].contexts += u32::from(new_context);
-            old.count == 0
-        };
-        let mut before = [0; 2];
-        for (place, word) in words.iter().filter(|word| word.is_lexical()).enumerate() {
-            let new_phrase = place > 1 && carry(mix(mix(before[0], before[1]), word.hash), &mut self.phrases, false);
-            let term = match word.shape {
-                Shape::Unspaced if place > 0 => Some(mix(before[1], word.hash)),
-                Shape::Lower | Shape::Title | Shape::Upper if word.text.len() > 3 => Some(word.hash),
-                _ => None,
-            };
-            if let Some(term) = term {
-                carry(term, &mut self.terms, new_phrase);
-            }
-            before = [before[1], word.hash];
         }
-        self.texts.push(Text {
-            terms: self.terms.len(),
-            phrases: self.phrases.len(),
-            words: length,
-            copies: 0,
-            endings: 0,
-            borrowed: 0.0,
-            tails: start..self.tails.len(),
-        });
-    }
+        place
+    };
+    let places: Vec<_> =
+        text_of.iter().map(|&text| (text != BLANK).then(|| place_of(&texts.get(text).saying))).collect();
 
-    fn shared<'a>(&'a self, slots: &'a [u32]) -> impl Iterator<Item = Carriers> + 'a {
-        slots.iter().map(|&slot| self.carriers[slot as usize]).filter(|carriers| carriers.count > 1)
-    }
-
-    fn summary(&self, slots: &[u32]) -> Summary {
-        self.shared(slots).fold(Summary { total: slots.len(), ..Summary::default() }, |sum, carriers| Summary {
-            echoed: sum.echoed + 1,
-            strength: sum.strength + ((carriers.count - 1) as f32).sqrt(),
-            topical: sum.topical + (carriers.contexts.saturating_sub(1) as f32).sqrt(),
-            ..sum
-        })
-    }
-
-    fn find_endings(&mut self) {
-        const SHORTEST: usize = 4;
-        for text in 0..self.texts.len() {
-            let tails = &self.tails[self.texts[text].tails.clone()];
-            for words in SHORTEST..tails.len() {
-                if let Some(&other) = self.known.get(&tails[words - 1]) {
-                    self.texts[other].endings += 1;
-                    self.texts[text].borrowed = share(words, tails.len());
-                }
+    let carriers = carriers(vocabulary, &sayings);
+    for (place, saying) in sayings.iter().enumerate() {
+        sum_up(&mut echoes[place], saying, vocabulary, &carriers);
+        let tails = &vocabulary.tails[saying.tails.clone()];
+        for words in SHORTEST_ENDING..tails.len() {
+            if let Some(&other) = known.get(&tails[words - 1]) {
+                echoes[other].endings += 1;
+                echoes[place].borrowed = share(words, tails.len());
             }
         }
     }
 
-    pub fn describe(mut self, rows: &mut Rows) {
-        self.find_endings();
-        let mut from = (0, 0);
-        let summaries: Vec<_> = (self.texts.iter())
-            .map(|text| {
-                let (terms, phrases) = (&self.terms[from.0..text.terms], &self.phrases[from.1..text.phrases]);
-                from = (text.terms, text.phrases);
-                let shortest = self.shared(phrases).filter(|carriers| carriers.shortest == text.words).count();
-                let longest = self.shared(phrases).filter(|carriers| carriers.longest == text.words).count();
-                (self.summary(terms), self.summary(phrases), shortest, longest)
-            })
-            .collect();
-        let top = summaries.iter().map(|(terms, ..)| terms.strength).fold(1.0, f32::max);
-        let most_topical = summaries.iter().map(|(terms, ..)| terms.topical).fold(1.0, f32::max);
-        for (node, text) in self.text_of.iter().enumerate().filter_map(|(node, text)| Some((node, (*text)?))) {
-            let (terms, phrases, shortest, longest) = summaries[text];
-            rows[(node, F::Copies)] = scaled(self.texts[text].copies as f32) * 2.0;
-            rows[(node, F::EchoedWords)] = share(terms.echoed, terms.total);
-            rows[(node, F::Echo)] = scaled(terms.strength);
-            rows[(node, F::EchoOfTop)] = terms.strength / top;
-            rows[(node, F::EchoDensity)] =
-                terms.strength / terms.total.max(1) as f32 / (self.texts.len() as f32).sqrt();
-            rows[(node, F::Topical)] = scaled(terms.topical);
-            rows[(node, F::TopicalOfTop)] = terms.topical / most_topical;
-            rows[(node, F::TopicalDensity)] = scaled(terms.topical / terms.total.max(1) as f32) * 4.0;
-            rows[(node, F::EndsOthers)] = scaled(self.texts[text].endings as f32) * 2.0;
-            rows[(node, F::EndsInOther)] = self.texts[text].borrowed;
-            rows[(node, F::EchoedPhrases)] = share(phrases.echoed, phrases.total);
-            rows[(node, F::PhraseEcho)] = scaled(phrases.strength);
-            rows[(node, F::ShortestCarrier)] = share(shortest, phrases.total);
-            rows[(node, F::LongestCarrier)] = share(longest, phrases.total);
-        }
-        let of_nodes = || self.text_of.iter().map(|text| text.map(|text| summaries[text]).unwrap_or_default());
-        rows.compare(of_nodes().map(|(terms, ..)| terms.strength.into()), Some(F::EchoStanding), None);
-        rows.compare(of_nodes().map(|(terms, ..)| terms.topical.into()), Some(F::TopicalStanding), None);
-        rows.compare(of_nodes().map(|(_, phrases, ..)| phrases.strength.into()), Some(F::PhraseEchoStanding), None);
+    let top = echoes.iter().map(|echo| echo.strength).fold(1.0, f32::max);
+    let most_topical = echoes.iter().map(|echo| echo.topical).fold(1.0, f32::max);
+    for (node, place) in places.iter().enumerate().filter_map(|(node, place)| Some((node, (*place)?))) {
+        let (echo, terms, phrases) = (&echoes[place], sayings[place].terms.len(), sayings[place].phrases.len());
+        rows[(node, F::Copies)] = scaled_whole(echo.copies) * 2.0;
+        rows[(node, F::EchoedWords)] = share(echo.echoed_terms, terms);
+        rows[(node, F::Echo)] = scaled(echo.strength);
+        rows[(node, F::EchoOfTop)] = echo.strength / top;
+        rows[(node, F::EchoDensity)] = echo.strength / terms.max(1) as f32 / (sayings.len() as f32).sqrt();
+        rows[(node, F::Topical)] = scaled(echo.topical);
+        rows[(node, F::TopicalOfTop)] = echo.topical / most_topical;
+        rows[(node, F::TopicalDensity)] = scaled(echo.topical / terms.max(1) as f32) * 4.0;
+        rows[(node, F::EndsOthers)] = scaled_whole(echo.endings) * 2.0;
+        rows[(node, F::EndsInOther)] = echo.borrowed;
+        rows[(node, F::EchoedPhrases)] = share(echo.echoed_phrases, phrases);
+        rows[(node, F::PhraseEcho)] = scaled(echo.phrase_strength);
+        rows[(node, F::ShortestCarrier)] = share(echo.shortest, phrases);
+        rows[(node, F::LongestCarrier)] = share(echo.longest, phrases);
     }
+    let mut rank = |feature: F, value: fn(&Echo) -> f32| {
+        rows.compare(places.iter().map(|place| place.map_or(0.0, |place| value(&echoes[place]))), Some(feature), None);
+    };
+    rank(F::EchoStanding, |echo| echo.strength);
+    rank(F::TopicalStanding, |echo| echo.topical);
+    rank(F::PhraseEchoStanding, |echo| echo.phrase_strength);
 }

@@ -175,10 +175,8 @@ pub fn describe(lookup: &Lookup, rows: &mut Rows) {
         }
     }
     let mut rank = |feature: F, value: &dyn Fn(Account) -> f32| {
-        let values = lookup
-            .owners
-            .iter()
-            .map(|owner| own(owner).map(value).filter(|&value| value > 0.0).map_or(f64::NAN, f64::from));
+        let values =
+            lookup.owners.iter().map(|owner| own(owner).map(value).filter(|&value| value > 0.0).unwrap_or(f32::NAN));
         rows.compare(values, Some(feature), None);
     };
     rank(F::StartedStanding, &|account| account.started as f32);

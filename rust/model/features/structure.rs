@@ -1,6 +1,6 @@
 //! A node's place in the graph, and what the record says of it.
 
-use super::{F, Rows, scaled, share};
+use super::{F, Rows, scaled, scaled_whole, share};
 use rumortrace_core::cascade::Cascade;
 use rumortrace_core::graph::{Csr, UNREACHED};
 
@@ -14,7 +14,7 @@ pub fn describe(cascade: &Cascade, graph: &Csr, rows: &mut Rows) {
     }
     record.candidates.iter().for_each(|&node| rows[(node as usize, F::Candidate)] = 1.0);
     let whole = [
-        (F::Size, scaled(size as f32)),
+        (F::Size, scaled_whole(size)),
         (F::Linked, share(graph.targets.len() / 2, size - 1).min(2.0)),
         (F::Candidates, share(record.candidates.len(), size)),
         (F::Directed, share(cascade.parents.len(), cascade.parents.len() + cascade.links.len())),
@@ -22,7 +22,7 @@ pub fn describe(cascade: &Cascade, graph: &Csr, rows: &mut Rows) {
     for node in 0..size {
         whole.iter().for_each(|&(feature, value)| rows[(node, feature)] = value);
         rows[(node, F::Observed)] = cascade.observed(node).into();
-        rows[(node, F::Children)] = scaled(children[node] as f32);
+        rows[(node, F::Children)] = scaled_whole(children[node]);
         rows[(node, F::Isolated)] = (graph.degree(node) == 0).into();
     }
     if !graph.targets.is_empty() {
@@ -40,7 +40,7 @@ fn degrees(graph: &Csr, rows: &mut Rows) {
     for node in (0..size).filter(|&node| graph.degree(node) > 0) {
         let degree = graph.degree(node);
         let around = graph.neighbours(node).map(|other| graph.degree(other));
-        rows[(node, F::Degree)] = scaled(degree as f32);
+        rows[(node, F::Degree)] = scaled_whole(degree);
         rows[(node, F::DegreeShare)] = share(degree, size - 1);
         rows[(node, F::DegreeOfTop)] = share(degree, top);
         rows[(node, F::Leaf)] = (degree == 1).into();
@@ -49,7 +49,7 @@ fn degrees(graph: &Csr, rows: &mut Rows) {
         rows[(node, F::Leaves)] = share(around.filter(|&other| other == 1).count(), degree);
         rows[(node, F::HubDistance)] = 1.0 / (1.0 + distance[node] as f32);
     }
-    rows.compare((0..size).map(|node| graph.degree(node) as f64), Some(F::DegreeStanding), None);
+    rows.compare((0..size).map(|node| graph.degree(node) as f32), Some(F::DegreeStanding), None);
 }
 
 /// Strips leaves round by round. Unlike a search tree, that gives the same values under any
@@ -84,9 +84,9 @@ fn centrality(graph: &Csr, rows: &mut Rows) {
     let (largest, tallest) = (parts.iter().max().copied().unwrap_or(0), height.iter().max().copied().unwrap_or(0));
     for node in (0..size).filter(|&node| graph.degree(node) > 0) {
         let part = parts[node];
-        rows[(node, F::PartSize)] = scaled(part as f32);
+        rows[(node, F::PartSize)] = scaled_whole(part as usize);
         rows[(node, F::PartOfTop)] = share(part as usize, largest as usize);
-        rows[(node, F::Height)] = scaled(height[node] as f32);
+        rows[(node, F::Height)] = scaled_whole(height[node] as usize);
         rows[(node, F::Centred)] = share(height[node] as usize, tallest as usize);
         rows[(node, F::Branch)] = 1.0 - share(branch[node].max(part - mass[node]) as usize, part as usize);
         rows[(node, F::InCycle)] = (stripped[node] == STANDING).into();

@@ -9,7 +9,11 @@ pub fn describe(nodes: &[Node], graph: &Csr, rows: &mut Rows) {
     let times = || nodes.iter().filter_map(|node| node.time).map(|time| time.at);
     let Some(first) = times().min() else { return };
     let timed = share(times().count(), nodes.len());
-    let earliness = nodes.iter().map(|node| node.time.map_or(f64::NAN, |time| (first - time.at) as f64));
+    // A float cannot hold a time, but it can hold the time's place among the others.
+    let mut sorted: Vec<_> = times().collect();
+    sorted.sort_unstable();
+    let earlier = |at: i64| sorted.partition_point(|&other| other < at) as f32;
+    let earliness = nodes.iter().map(|node| node.time.map_or(f32::NAN, |time| -earlier(time.at)));
     rows.compare(earliness, Some(F::TimeStanding), Some(F::TimeOrder));
     for (index, node) in nodes.iter().enumerate() {
         rows[(index, F::Timed)] = timed;
