@@ -72,7 +72,7 @@ def test_words_that_training_never_met_are_no_damage(tmp_path, met):
     words[np.random.default_rng(0).choice(len(words), met)] = 0.1
     model.save(tmp_path / "m")
     save_in_format_1(tmp_path / "m", "model", *files.read(tmp_path / "m", "model"))
-    assert np.count_nonzero(models.load(tmp_path / "m").weights["words"]) == np.count_nonzero(words)
+    assert np.count_nonzero(models.load(tmp_path / "m").stored("words")) == np.count_nonzero(words)
     if met > 1000:
         with pytest.raises(rt.Error, match="zero"):
             models.load(zeroed(tmp_path / "m", 0.9, 1, tmp_path / "bad"))

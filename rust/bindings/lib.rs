@@ -55,7 +55,7 @@ fn load_numpy(py: Python) {
 
 #[pyfunction]
 fn cores() -> usize {
-    std::thread::available_parallelism().map_or(1, usize::from)
+    rumortrace_core::pool::cores()
 }
 
 #[pymodule]

@@ -12,7 +12,7 @@ use super::history::PyHistory;
 use super::monitor::PyMemos;
 use super::network::PyNetwork;
 use super::result::PyAnswer;
-use rumortrace_core::cascade::Cascade;
+use rumortrace_core::cascade::{Cascade, fixed_hash};
 use rumortrace_core::pool;
 use rumortrace_model::features::WIDTH;
 use rumortrace_model::history::Past;
@@ -124,8 +124,11 @@ impl PyRanker {
                 before < ROUND_NODES
             };
             let length = jobs.as_slice().iter().take_while(fits).count().max(self.threads);
-            let (round, threads) = (jobs.by_ref().take(length).collect(), self.threads.min(nodes / THREAD_NODES));
-            done.append(&mut py.detach(|| pool::map_on(threads, round, &work)));
+            let (round, threads) =
+                (jobs.by_ref().take(length).collect::<Vec<_>>(), self.threads.min(nodes / THREAD_NODES));
+            done.append(
+                &mut py.detach(|| pool::map_on(threads, round, |job| fixed_hash(&job.cascade.meta.name), &work)),
+            );
             py.check_signals()?;
             progress.map(|progress| progress.call1((done.len(), count))).transpose()?;
         }

@@ -12,14 +12,20 @@ const MOST_VALUES: usize = 20_000_000;
 /// Objects and lists whose content is still to be laid out, each with its node and its depth.
 type Open<'py> = Vec<(Bound<'py, PyAny>, Node, usize)>;
 
+/// The test for `str` itself needs no call into Python, and the one for its subclasses does.
+#[inline(always)]
+fn as_text<'a, 'py>(object: &'a Bound<'py, PyAny>) -> Option<&'a Bound<'py, PyString>> {
+    object.cast_exact().ok().or_else(|| object.cast().ok())
+}
+
 /// A value as a leaf, and the dict or list to fill it from. `plain` reduces any other type to one that JSON has.
-#[inline]
+#[inline(always)]
 fn leaf<'py>(
     object: Bound<'py, PyAny>,
     plain: &Bound<'py, PyAny>,
     tape: &mut Tape,
 ) -> PyResult<(Leaf, Option<Bound<'py, PyAny>>)> {
-    let leaf = if let Ok(text) = object.cast::<PyString>() {
+    let leaf = if let Some(text) = as_text(&object) {
         tape.text(&text.to_str().map_or_else(|_| text.to_string_lossy(), Into::into))
     } else if object.is_none() {
         Leaf::Null
@@ -38,9 +44,18 @@ fn leaf<'py>(
     } else if object.get_type().name()? == "float32" {
         Leaf::Single(object.extract()?)
     } else {
-        return leaf(plain.call1((object,))?, plain, tape);
+        return unusual_leaf(object, plain, tape);
     };
     Ok((leaf, None))
+}
+
+#[cold]
+fn unusual_leaf<'py>(
+    object: Bound<'py, PyAny>,
+    plain: &Bound<'py, PyAny>,
+    tape: &mut Tape,
+) -> PyResult<(Leaf, Option<Bound<'py, PyAny>>)> {
+    leaf(plain.call1((object,))?, plain, tape)
 }
 
 fn lay_out<'py>(
@@ -60,7 +75,7 @@ fn lay_out<'py>(
         } else if let Ok(fields) = object.cast::<PyDict>() {
             for (name, value) in fields {
                 let (leaf, inner) = leaf(value, plain, tape)?;
-                let own = match name.cast::<PyString>().ok().and_then(|name| name.to_str().ok()) {
+                let own = match as_text(&name).and_then(|name| name.to_str().ok()) {
                     Some(name) => tape.field(node, name, leaf),
                     None => tape.field(node, &name.to_string(), leaf),
                 };

@@ -1,64 +1,114 @@
 //! The worker threads. `RAYON_NUM_THREADS` sets their number.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::collections::VecDeque;
+use std::sync::{Mutex, OnceLock, PoisonError};
 
-use rayon::prelude::*;
-use rayon::{ThreadPool, ThreadPoolBuilder};
+use rayon::{Scope, ThreadPool, ThreadPoolBuilder};
 
 /// Below this many posts, waking the workers costs more than they save.
-const WORTH_SHARING: usize = 1500;
+const WORTH_SHARING: usize = 600;
+
+struct Pools {
+    process: u32,
+    threads: usize,
+    /// Takes over from a thread that waits.
+    whole: OnceLock<ThreadPool>,
+    /// Works beside a thread, and so has one fewer. The system tends to queue a spare one behind the busy thread.
+    helpers: OnceLock<ThreadPool>,
+}
 
 /// Rayon's global pool would hang in a forked child, which inherits the pool but not its
-/// threads. This one is built again when the process id changes.
-fn pool() -> Arc<ThreadPool> {
-    static POOL: Mutex<Option<(u32, Arc<ThreadPool>)>> = Mutex::new(None);
-    let mut slot = POOL.lock().unwrap_or_else(PoisonError::into_inner);
-    let process = std::process::id();
-    std::mem::forget(slot.take_if(|(owner, _)| *owner != process));
-    let build = || Arc::new(ThreadPoolBuilder::new().build().expect("threads can start"));
-    slot.get_or_insert_with(|| (process, build())).1.clone()
+/// threads. These are built again when the process id changes.
+fn pools() -> &'static Pools {
+    static POOLS: Mutex<Option<&Pools>> = Mutex::new(None);
+    let (mut slot, process) = (POOLS.lock().unwrap_or_else(PoisonError::into_inner), std::process::id());
+    slot.take_if(|pools| pools.process != process);
+    slot.get_or_insert_with(|| {
+        let asked = std::env::var("RAYON_NUM_THREADS").ok().and_then(|threads| threads.parse().ok());
+        let threads = asked.filter(|&threads| threads > 0).unwrap_or_else(cores);
+        Box::leak(Box::new(Pools { process, threads, whole: OnceLock::new(), helpers: OnceLock::new() }))
+    })
+}
+
+/// The cores that this process may use, given its affinity and its container's quota.
+pub fn cores() -> usize {
+    std::thread::available_parallelism().map_or(1, usize::from)
+}
+
+fn started(threads: usize) -> ThreadPool {
+    ThreadPoolBuilder::new().num_threads(threads.max(1)).build().expect("threads can start")
+}
+
+fn whole() -> &'static ThreadPool {
+    let pools = pools();
+    pools.whole.get_or_init(|| started(pools.threads))
+}
+
+/// Lets `work` spawn tasks that run beside this thread. A worker's tasks stay in its own pool.
+fn scope<'a, T>(work: impl FnOnce(&Scope<'a>) -> T) -> T {
+    if rayon::current_thread_index().is_some() {
+        return rayon::in_place_scope(work);
+    }
+    let pools = pools();
+    pools.helpers.get_or_init(|| started(pools.threads - 1)).in_place_scope(work)
 }
 
 /// Runs `work` with rayon's parallel iterators on this process's pool.
 pub fn install<T: Send>(work: impl FnOnce() -> T + Send) -> T {
-    pool().install(work)
+    whole().install(work)
 }
 
 /// Runs `work` on the pool while this thread runs `here`.
 pub fn beside<T>(work: impl FnOnce() + Send, here: impl FnOnce() -> T) -> T {
-    pool().in_place_scope(|scope| {
+    whole().in_place_scope(|scope| {
         scope.spawn(|_| work());
         here()
     })
 }
 
+/// How many threads are worth waking for this many posts.
+pub fn threads_for(posts: usize) -> usize {
+    if posts < WORTH_SHARING { 1 } else { usize::MAX }
+}
+
 /// Maps `items` in order, in parallel when they hold enough `posts` to gain from it.
 pub fn map<T: Send, U: Send>(items: Vec<T>, posts: usize, work: impl Fn(T) -> U + Sync + Send) -> Vec<U> {
-    if items.len() < 2 || posts < WORTH_SHARING {
-        items.into_iter().map(work).collect()
-    } else {
-        install(|| items.into_par_iter().map(work).collect())
-    }
+    map_on(threads_for(posts), items, |_| 0, work)
 }
 
 /// Maps `items` in order on `threads` threads at most. This thread is one of them, so the work starts at once.
-pub fn map_on<T: Send, U: Send>(threads: usize, mut items: Vec<T>, work: impl Fn(T) -> U + Sync) -> Vec<U> {
-    let threads = threads.min(items.len());
+///
+/// Items with one `key` go to the same thread call after call, whose cache then still holds their data.
+/// A thread that has done its own items helps with the others'.
+pub fn map_on<T: Send, U: Send>(
+    threads: usize,
+    items: Vec<T>,
+    key: impl Fn(&T) -> u64,
+    work: impl Fn(T) -> U + Sync,
+) -> Vec<U> {
+    let threads = if threads.min(items.len()) < 2 { 1 } else { threads.min(items.len()).min(pools().threads) };
     if threads < 2 {
         return items.into_iter().map(work).collect();
     }
     let step = items.len().div_ceil(32 * threads);
-    let mut parts: Vec<Vec<U>> = (0..items.len().div_ceil(step)).map(|_| Vec::new()).collect();
-    let queue = Mutex::new((items.drain(..), parts.iter_mut()));
-    let next = || {
-        let (items, parts) = &mut *queue.lock().unwrap_or_else(PoisonError::into_inner);
-        Some((parts.next()?, items.take(step).collect::<Vec<_>>()))
+    let mut done: Vec<_> = items.iter().map(|_| None).collect();
+    let mut queues: Vec<_> = (0..threads).map(|_| VecDeque::new()).collect();
+    items.into_iter().zip(&mut done).for_each(|job| queues[(key(&job.0) % threads as u64) as usize].push_back(job));
+    let queues: Vec<_> = queues.into_iter().map(Mutex::new).collect();
+    let drain = |own: usize| {
+        for queue in queues.iter().cycle().skip(own).take(threads) {
+            let next = || {
+                let mut queue = queue.lock().unwrap_or_else(PoisonError::into_inner);
+                let count = step.min(queue.len());
+                (count > 0).then(|| queue.drain(..count).collect::<Vec<_>>())
+            };
+            std::iter::from_fn(next).flatten().for_each(|(item, place)| *place = Some(work(item)));
+        }
     };
-    let drain = || std::iter::from_fn(next).for_each(|(part, items)| part.extend(items.into_iter().map(&work)));
-    pool().in_place_scope(|scope| {
-        (1..threads).for_each(|_| scope.spawn(|_| drain()));
-        drain();
+    scope(|scope| {
+        (1..threads).for_each(|_| scope.spawn(|_| drain(1 + rayon::current_thread_index().unwrap_or(0))));
+        drain(0);
     });
-    drop(queue);
-    parts.into_iter().flatten().collect()
+    drop(queues);
+    done.into_iter().map(|result| result.expect("every item was mapped")).collect()
 }

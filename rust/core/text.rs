@@ -21,6 +21,12 @@ fn is_unspaced(c: char) -> bool {
     matches!(c, '\u{0E00}'..='\u{109F}' | '\u{1780}'..='\u{17FF}' | '\u{3040}'..='\u{9FFF}' | '\u{F900}'..='\u{FAFF}' | '\u{20000}'..='\u{3FFFF}')
 }
 
+/// The commonest signs beyond ASCII. Unicode's tables take far longer to say that they are no letters and have no case.
+#[inline(always)]
+fn is_common_sign(c: char) -> bool {
+    matches!(c, '\u{2000}'..='\u{206F}' | '\u{3000}'..='\u{3004}' | '\u{3008}'..='\u{3020}' | '\u{FF01}'..='\u{FF0F}' | '\u{FF1A}'..='\u{FF20}' | '～' | '\u{1F300}'..='\u{1FAFF}')
+}
+
 /// The byte ranges of the @mentions in `text`, each from its `@` to the end of the name.
 pub fn mentions(text: &str) -> impl Iterator<Item = Range<usize>> + '_ {
     let mut done = 0;
@@ -85,7 +91,37 @@ pub enum Shape {
     Url,
     Mention,
     /// One character of punctuation, or an emoji.
-    Sign(char),
+    Sign(Mark),
+}
+
+/// The kinds of sign that say something of a post's style, in the scripts that have their own.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Mark {
+    Hash,
+    Question,
+    Exclamation,
+    Colon,
+    Quote,
+    /// An opening bracket.
+    Bracket,
+    Stop,
+    Other,
+}
+
+impl Mark {
+    #[inline(always)]
+    fn of(sign: char) -> Self {
+        match sign {
+            '#' => Self::Hash,
+            '?' | '？' | '؟' => Self::Question,
+            '!' | '！' => Self::Exclamation,
+            ':' | '：' => Self::Colon,
+            '"' | '“' | '”' | '«' | '»' | '「' => Self::Quote,
+            '[' | '(' | '（' | '【' | '《' => Self::Bracket,
+            '.' | '。' => Self::Stop,
+            _ => Self::Other,
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -116,7 +152,7 @@ const NO_CHARS: u64 = 0xCBF2_9CE4_8422_2325;
 fn hash_char(hash: u64, c: char) -> u64 {
     let lower = if c.is_ascii() {
         c.to_ascii_lowercase()
-    } else if is_unspaced(c) {
+    } else if is_unspaced(c) || is_common_sign(c) {
         c
     } else {
         c.to_lowercase().next().unwrap_or(c)
@@ -144,7 +180,7 @@ static ALPHANUMERIC: [bool; 256] = {
 
 #[inline(always)]
 fn in_word(c: char) -> bool {
-    if c.is_ascii() { ALPHANUMERIC[c as usize] } else { !is_unspaced(c) && c.is_alphanumeric() }
+    if c.is_ascii() { ALPHANUMERIC[c as usize] } else { !is_unspaced(c) && !is_common_sign(c) && c.is_alphanumeric() }
 }
 
 /// The letters and digits that `text` starts with. One pass: the end of each loop over a word is a mispredicted branch.
@@ -185,7 +221,7 @@ fn first_word(text: &str) -> Option<Word<'_>> {
     {
         word(1 + length, Shape::Mention, 2)
     } else {
-        let shape = if is_unspaced(first) { Shape::Unspaced } else { Shape::Sign(first) };
+        let shape = if is_unspaced(first) { Shape::Unspaced } else { Shape::Sign(Mark::of(first)) };
         word(first.len_utf8(), shape, hash_char(NO_CHARS, first))
     })
 }
@@ -224,6 +260,12 @@ mod tests {
     }
 
     #[test]
+    fn the_common_signs_are_as_unicode_has_them() {
+        let mut signs = (char::MIN..=char::MAX).filter(|&c| is_common_sign(c));
+        assert!(signs.all(|c| !c.is_alphanumeric() && c.to_lowercase().eq([c])));
+    }
+
+    #[test]
     fn words_in_any_script() {
         let found: Vec<_> =
             words("DAM Größe 水坝 https://a.example/x?y 12!").map(|word| (word.text, word.shape)).collect();
@@ -234,7 +276,7 @@ mod tests {
             ("坝", Shape::Unspaced),
             ("https://a.example/x?y", Shape::Url),
             ("12", Shape::Number),
-            ("!", Shape::Sign('!')),
+            ("!", Shape::Sign(Mark::Exclamation)),
         ];
         assert_eq!(found, expected);
         assert_eq!(hash_chars("ПЛОТИНА".chars()), hash_chars("плотина".chars()));

@@ -8,7 +8,7 @@ use crate::features::{self, Texts, WIDTH};
 use crate::history::Past;
 use crate::kernels::softmax::softmax;
 use crate::kernels::topk::Gate;
-use crate::kernels::{Aligned, Level};
+use crate::kernels::{Aligned, Level, prefetch};
 use crate::network::{Embedded, Evidence, Network, Scratch};
 use crate::ranking::{Calibration, Ranking, probability};
 use crate::{ends, reason};
@@ -68,6 +68,7 @@ impl Job<'_> {
             room.memo.clear();
             let outcome = if let Some(part) = cascade.prepared.as_ref().filter(|_| past.is_none()) {
                 let (features, graph, tokens, text_of) = (&part.rows[..], &part.graph, &part.tokens, &part.text_of[..]);
+                prefetch(&features[..features.len().min(32 * WIDTH)]);
                 let evidence = Evidence { features, graph, tokens, text_of, candidates, extra };
                 work(evidence, &mut room.memo.embedded, &mut room.scratch, &mut room.ranking)
             } else {

@@ -300,7 +300,9 @@ impl Monitor {
             .chain(slots.into_iter().map(|slot| (Some(slot), self.slots[slot as usize].take().expect("in use"))))
             .collect();
         let rows = jobs.iter().map(|(_, live)| live.table.rows.len()).sum();
-        let answered = pool::map(jobs, rows, |(slot, mut live)| {
+        // The ranker takes the same key, so one thread builds a cascade and scores it.
+        let key = |(_, live): &(_, Box<Live>)| fixed_hash(live.reported.first().map_or(&live.meta.name, |name| name));
+        let answered = pool::map_on(pool::threads_for(rows), jobs, key, |(slot, mut live)| {
             let was_scrubbed = live.unscrubbed;
             live.scrub();
             let (cascade, mut conflicts) = live.cascade();

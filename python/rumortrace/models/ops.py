@@ -31,8 +31,8 @@ class Ops(Protocol):
     def heard(self, x: Value, weight: Value, base: Value) -> Value:
         """`linear` of the mean over each node's neighbours. `base` is a bias, or has a row for each cascade."""
 
-    def convolve(self, x: Value) -> Value:
-        """A GCN's sum over each node and its neighbours."""
+    def convolve(self, x: Value, weight: Value, bias: Value) -> Value:
+        """`linear` of a GCN's sum over each node and its neighbours, through a ReLU."""
 
     def attend(self, x: Value, source: Value, target: Value, bias: Value) -> Value:
         """A GAT's sum over each node and its neighbours, plus `bias`, through a ReLU."""

@@ -28,7 +28,7 @@ class Backbone(Model):
 
 class Gcn(Backbone):
     def layer(self, ops: Ops, x: Value, prefix: str) -> Value:
-        return ops.linear(ops.convolve(x), ops.weights[prefix + "weight"], ops.weights[prefix + "bias"], True)
+        return ops.convolve(x, ops.weights[prefix + "weight"], ops.weights[prefix + "bias"])
 
 
 class Sage(Backbone):

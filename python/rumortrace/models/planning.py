@@ -46,8 +46,9 @@ class Planner:
     def heard(self, x: Value, weight: Value, base: Value) -> Value:
         return self.linear(self._step("neighbour_mean", x=x), weight, base)
 
-    def convolve(self, x: Value) -> Value:
-        return self._step("convolve", x=x)
+    def convolve(self, x: Value, weight: Value, bias: Value) -> Value:
+        # The product comes first, while `x` still has the zeros that it skips.
+        return self._step("convolve", x=self.linear(x, weight), bias=bias)
 
     def attend(self, x: Value, source: Value, target: Value, bias: Value) -> Value:
         return self._step("attend", x=x, source=source, target=target, slope=SLOPE, bias=bias)

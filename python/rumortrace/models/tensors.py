@@ -31,8 +31,9 @@ class OnTensors:
         owners = self._batch.segments.members().transposed()[0]
         return linear(aggregate(x, self._batch.graph, "mean"), weight, aggregate(base, owners))
 
-    def convolve(self, x: Value) -> Value:
-        return aggregate(x, self._batch.graph.with_loops(), "symmetric")
+    def convolve(self, x: Value, weight: Value, bias: Value) -> Value:
+        # The sum comes first, since over the inputs it needs no gradient.
+        return linear(aggregate(x, self._batch.graph.with_loops(), "symmetric"), weight, bias, True)
 
     def attend(self, x: Value, source: Value, target: Value, bias: Value) -> Value:
         graph = self._batch.graph.with_loops()

@@ -9,6 +9,9 @@ use crate::record::{Leaf, ROOT, Tape, json};
 use crate::rules::{Place, Rules};
 use crate::sink::Sink;
 
+/// A stream's batch is cut finer than a file, so that the threads end it together.
+const SMALLEST_PIECE: usize = 24 << 10;
+
 /// JSON Lines, from a file or a stream.
 pub struct Lines {
     pub rules: Rules,
@@ -70,9 +73,9 @@ impl Lines {
         Self { rules, line: 1, event: Vec::new() }
     }
 
-    /// Takes a piece off `rest`. It never ends between an event's name and its data.
-    fn piece<'a>(&mut self, rest: &mut &'a mut [u8]) -> (&'a mut [u8], u64, Vec<u8>) {
-        let mut ends = memchr::memchr_iter(b'\n', rest.get(PIECE..).unwrap_or_default()).map(|end| PIECE + end + 1);
+    /// Takes a piece of `least` bytes or more off `rest`. It never ends between an event's name and its data.
+    fn piece<'a>(&mut self, rest: &mut &'a mut [u8], least: usize) -> (&'a mut [u8], u64, Vec<u8>) {
+        let mut ends = memchr::memchr_iter(b'\n', rest.get(least..).unwrap_or_default()).map(|end| least + end + 1);
         let end =
             ends.find(|&end| !rest[end..].starts_with(b"data:") || rest[..end].ends_with(b"}\n")).unwrap_or(rest.len());
         let (piece, first) = (rest.split_off_mut(..end).expect("the end lies within"), self.line);
@@ -85,12 +88,13 @@ impl Parser for Lines {
     fn parse(&mut self, mut rest: &mut [u8], _: bool, sink: &mut Sink) -> Result<usize, Flaw> {
         let size = rest.len();
         // An input's first piece goes alone, so that the others know what its table is.
-        if self.line == 1 || size <= PIECE {
-            let (piece, first, event) = self.piece(&mut rest);
+        if self.line == 1 || size <= 2 * SMALLEST_PIECE {
+            let (piece, first, event) = self.piece(&mut rest, PIECE);
             self.event = read_piece(piece, first, event, &self.rules, sink);
             self.rules.settle(sink)?;
         }
-        let pieces: Vec<_> = std::iter::from_fn(|| (!rest.is_empty()).then(|| self.piece(&mut rest))).collect();
+        let least = (size / 16).clamp(SMALLEST_PIECE, PIECE);
+        let pieces: Vec<_> = std::iter::from_fn(|| (!rest.is_empty()).then(|| self.piece(&mut rest, least))).collect();
         for (part, event) in Sink::each(pieces, size, sink.table.file, |(piece, first, event), sink| {
             read_piece(piece, first, event, &self.rules, sink)
         }) {

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use foldhash::{HashMap, HashMapExt};
 
+use super::index::Index;
 use super::texts::{BLANK, Texts};
 use super::{F, Rows, scaled, scaled_whole, share};
 use rumortrace_core::text::{Shape, Word, mix};
@@ -27,8 +28,7 @@ pub struct Saying {
 /// The terms and phrases of some texts, numbered from 1.
 #[derive(Default)]
 pub struct Vocabulary {
-    /// By the hash of a term or phrase: its number, and the last text that carried it.
-    index: HashMap<u64, (u32, u32)>,
+    index: Index,
     /// Each text's distinct terms.
     terms: Vec<u32>,
     /// Each text's distinct phrases, each with the term that it ends in.
@@ -45,19 +45,12 @@ impl Vocabulary {
         self.tails.clear();
     }
 
-    /// Makes room in an empty vocabulary. A far larger index would be slow to clear and to search.
-    pub fn expect(&mut self, entries: usize) {
-        if !(entries..8 * entries + 1024).contains(&self.index.capacity()) {
-            self.index = HashMap::with_capacity(entries);
-        }
-    }
-
-    /// The number of a term or phrase, and whether this is its first time in `text`.
-    #[inline(always)]
-    fn number(&mut self, key: u64, text: u32) -> (u32, bool) {
-        let fresh = self.index.len() as u32 + 1;
-        let (number, last) = self.index.entry(key).or_insert((fresh, BLANK));
-        (*number, std::mem::replace(last, text) != text)
+    /// Makes room for texts of about this many words.
+    pub fn expect(&mut self, words: usize) {
+        self.index.reserve(2 * words);
+        self.terms.reserve(words);
+        self.phrases.reserve(words);
+        self.tails.reserve(words);
     }
 
     pub fn add(&mut self, words: &[Word], text: u32) -> Saying {
@@ -67,6 +60,7 @@ impl Vocabulary {
             whole = mix(whole, word.hash);
             whole
         }));
+        self.index.reserve(2 * words.len());
         let mut before = [0; 2];
         for (place, word) in words.iter().filter(|word| word.is_lexical()).enumerate() {
             let key = match word.shape {
@@ -74,12 +68,12 @@ impl Vocabulary {
                 Shape::Lower | Shape::Title | Shape::Upper if word.text.len() > 3 => Some(word.hash),
                 _ => None,
             };
-            let (term, is_new) = key.map_or((NO_TERM, false), |key| self.number(key, text));
+            let (term, is_new) = key.map_or((NO_TERM, false), |key| self.index.number(key, text));
             if is_new {
                 self.terms.push(term);
             }
             if place > 1
-                && let (phrase, true) = self.number(mix(mix(before[0], before[1]), word.hash), text)
+                && let (phrase, true) = self.index.number(mix(mix(before[0], before[1]), word.hash), text)
             {
                 self.phrases.push((phrase, term));
             }
@@ -124,7 +118,8 @@ struct Echo {
 }
 
 fn carriers(vocabulary: &Vocabulary, sayings: &[&Saying]) -> Vec<Carriers> {
-    let mut all = vec![Carriers { count: 0, contexts: 0, shortest: u16::MAX, longest: 0 }; vocabulary.index.len() + 1];
+    let mut all =
+        vec![Carriers { count: 0, contexts: 0, shortest: u16::MAX, longest: 0 }; vocabulary.index.count() + 1];
     for saying in sayings {
         vocabulary.terms[saying.terms.clone()].iter().for_each(|&term| all[term as usize].count += 1);
         for &(phrase, term) in &vocabulary.phrases[saying.phrases.clone()] {
@@ -172,11 +167,19 @@ pub fn describe(texts: &Texts, text_of: &[u32], rows: &mut Rows) {
         text_of.iter().map(|&text| (text != BLANK).then(|| place_of(&texts.get(text).saying))).collect();
 
     let carriers = carriers(vocabulary, &sayings);
+    // Nearly every tail is no saying, and one bit shows that more quickly than the map does.
+    let mut seen = vec![0u64; sayings.len().next_power_of_two()];
+    let last = seen.len() - 1;
+    let bit = |hash: u64| ((hash >> 6) as usize & last, 1 << (hash % 64));
+    sayings.iter().map(|saying| bit(saying.whole)).for_each(|(word, bit)| seen[word] |= bit);
     for (place, saying) in sayings.iter().enumerate() {
         sum_up(&mut echoes[place], saying, vocabulary, &carriers);
         let tails = &vocabulary.tails[saying.tails.clone()];
         for words in SHORTEST_ENDING..tails.len() {
-            if let Some(&other) = known.get(&tails[words - 1]) {
+            let (word, bit) = bit(tails[words - 1]);
+            if seen[word] & bit != 0
+                && let Some(&other) = known.get(&tails[words - 1])
+            {
                 echoes[other].endings += 1;
                 echoes[place].borrowed = share(words, tails.len());
             }

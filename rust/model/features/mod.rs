@@ -5,6 +5,7 @@ mod account;
 mod columns;
 mod echo;
 pub mod given;
+mod index;
 mod past;
 mod rows;
 mod structure;

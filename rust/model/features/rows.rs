@@ -12,6 +12,7 @@ const FEW: usize = 160;
 pub struct Rows<'a> {
     rows: &'a mut [[f32; WIDTH]],
     values: Vec<f32>,
+    counts: Vec<i32>,
     keys: Vec<u64>,
 }
 
@@ -33,7 +34,8 @@ impl IndexMut<(usize, F)> for Rows<'_> {
 impl<'a> Rows<'a> {
     pub fn new(rows: &'a mut [f32]) -> Self {
         let rows = rows.as_chunks_mut().0;
-        Self { values: Vec::with_capacity(rows.len() + 16), keys: Vec::new(), rows }
+        let room = rows.len() + 16;
+        Self { values: Vec::with_capacity(room), counts: Vec::with_capacity(room), keys: Vec::new(), rows }
     }
 
     /// Sets the features of a node from `first` on.
@@ -50,31 +52,43 @@ impl<'a> Rows<'a> {
 
     fn compare_values(&mut self, standing: Option<F>, order: Option<F>) {
         let (size, known) = (self.values.len(), self.values.iter().filter(|value| !value.is_nan()).count() as f32);
-        // A node's rank is the mean of the places that it shares: from one past those above it to the last of its ties.
-        let mut place = |node: usize, above_and_through: i32| {
-            let rank = (above_and_through + 1) as f32 / 2.0;
-            if let Some(feature) = standing {
-                self.rows[node][feature as usize] = 1.0 / rank;
-            }
-            if let Some(feature) = order {
-                self.rows[node][feature as usize] = (known - rank + 0.5) / known;
-            }
-        };
+        self.counts.clear();
         if size <= FEW {
             self.values.resize(size.next_multiple_of(16), f32::NAN);
-            for (start, own) in (0..).step_by(16).zip(self.values.as_chunks().0) {
-                let counts = dispatch!(Level::new(), simd => count_above_and_through(simd, own, &self.values[..size]));
-                (start..).zip(counts).filter(|&(_, count)| count > 0).for_each(|(node, count)| place(node, count));
-            }
-            return;
+            dispatch!(Level::new(), simd => for own in self.values.as_chunks().0 {
+                self.counts.extend(count_above_and_through(simd, own, &self.values[..size]));
+            });
+        } else {
+            self.count_by_sorting();
         }
-        self.keys.clear();
-        let known = self.values.iter().zip(0..).filter(|(value, _)| !value.is_nan());
-        self.keys.extend(known.map(|(&value, node)| u64::from(descending(value)) << 32 | node));
-        self.keys.sort_unstable_by_key(|key| (key >> 32) as u32);
+        // A node's rank is the mean of the places that it shares: from one past those above it to the last of its ties.
+        for (row, &count) in self.rows.iter_mut().zip(&self.counts) {
+            let (rank, has_value) = ((count + 1) as f32 / 2.0, count.min(1) as f32);
+            if let Some(feature) = standing {
+                row[feature as usize] = has_value / rank;
+            }
+            if let Some(feature) = order {
+                row[feature as usize] = has_value * (known - rank + 0.5) / known.max(1.0);
+            }
+        }
+    }
+
+    /// What `count_above_and_through` gives, for many values. Most often the least of them is also the commonest,
+    /// such as a degree of 1, so those are not sorted.
+    fn count_by_sorting(&mut self) {
+        let least = self.values.iter().fold(f32::INFINITY, |least, &value| if value < least { value } else { least });
+        self.keys.resize(self.values.len(), 0);
+        let (mut greater, mut equal) = (0, 0);
+        for (&value, node) in self.values.iter().zip(0..) {
+            self.keys[greater] = u64::from(descending(value)) << 32 | node;
+            greater += usize::from(value > least);
+            equal += usize::from(value == least);
+        }
+        self.counts.extend(self.values.iter().map(|&value| i32::from(value == least) * (2 * greater + equal) as i32));
+        self.keys[..greater].sort_unstable_by_key(|key| (key >> 32) as u32);
         let mut above = 0;
-        for tied in self.keys.chunk_by(|a, b| a >> 32 == b >> 32) {
-            tied.iter().for_each(|&key| place(key as u32 as usize, 2 * above + tied.len() as i32));
+        for tied in self.keys[..greater].chunk_by(|a, b| a >> 32 == b >> 32) {
+            tied.iter().for_each(|&key| self.counts[key as u32 as usize] = 2 * above + tied.len() as i32);
             above += tied.len() as i32;
         }
     }

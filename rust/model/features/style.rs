@@ -3,14 +3,15 @@
 use std::ops::{Index, IndexMut};
 
 use super::{F, scaled_whole};
-use rumortrace_core::text::{Shape, Word};
+use rumortrace_core::text::{Mark, Shape, Word};
 
 pub const FIRST: F = F::HasText;
+const WIDTH: usize = F::EndsInStop as usize + 1 - FIRST as usize;
 
 #[derive(Clone, Copy, Default)]
 pub struct Style {
     /// The features from `FIRST` on. Those that compare posts are left at 0.
-    pub features: [f32; F::EndsInStop as usize + 1 - FIRST as usize],
+    pub features: [f32; WIDTH],
     /// In characters, mentions and spaces aside.
     pub length: usize,
 }
@@ -28,6 +29,27 @@ impl IndexMut<F> for Style {
     }
 }
 
+/// The feature that a word adds to. A plain word adds to none, and goes to `Words`, which is set apart.
+#[inline(always)]
+fn counted_as(shape: Shape) -> F {
+    match shape {
+        Shape::Lower => F::Words,
+        Shape::Upper => F::Capitals,
+        Shape::Title => F::Titles,
+        Shape::Unspaced => F::Unspaced,
+        Shape::Url => F::Urls,
+        Shape::Mention => F::Mentions,
+        Shape::Number => F::Numbers,
+        Shape::Sign(Mark::Hash) => F::Hashtags,
+        Shape::Sign(Mark::Question) => F::Questions,
+        Shape::Sign(Mark::Exclamation) => F::Exclamations,
+        Shape::Sign(Mark::Colon) => F::Colons,
+        Shape::Sign(Mark::Quote) => F::Quotes,
+        Shape::Sign(Mark::Bracket) => F::Brackets,
+        Shape::Sign(Mark::Stop | Mark::Other) => F::Signs,
+    }
+}
+
 /// The style of some words, of which there is one at least.
 pub fn style(words: &[Word]) -> Style {
     const COUNTED: [F; 9] = [
@@ -42,42 +64,22 @@ pub fn style(words: &[Word]) -> Style {
         F::Brackets,
     ];
     const SHARED: [F; 4] = [F::Capitals, F::Titles, F::Unspaced, F::Signs];
-    let (mut style, mut length) = (Style::default(), 0);
+    let (mut style, mut counts, mut length) = (Style::default(), [0u16; WIDTH], 0);
     for word in words {
-        let feature = match word.shape {
-            Shape::Lower => None,
-            Shape::Upper => Some(F::Capitals),
-            Shape::Title => Some(F::Titles),
-            Shape::Unspaced => Some(F::Unspaced),
-            Shape::Url => Some(F::Urls),
-            Shape::Mention => Some(F::Mentions),
-            Shape::Number => Some(F::Numbers),
-            Shape::Sign('#') => Some(F::Hashtags),
-            Shape::Sign('?' | '？' | '؟') => Some(F::Questions),
-            Shape::Sign('!' | '！') => Some(F::Exclamations),
-            Shape::Sign(':' | '：') => Some(F::Colons),
-            Shape::Sign('"' | '“' | '”' | '«' | '»' | '「') => Some(F::Quotes),
-            Shape::Sign('[' | '(' | '（' | '【' | '《') => Some(F::Brackets),
-            Shape::Sign(_) => Some(F::Signs),
-        };
-        if let Some(feature) = feature {
-            style[feature] += 1.0;
-        }
-        length += match word.shape {
-            Shape::Mention => 0,
-            Shape::Url => 20,
-            _ => word.chars as usize,
-        };
+        counts[counted_as(word.shape) as usize - FIRST as usize] += 1;
+        let unread = usize::from(word.shape == Shape::Mention);
+        length += word.chars as usize + 19 * usize::from(word.shape == Shape::Url) - unread;
     }
-    COUNTED.iter().for_each(|&feature| style[feature] /= style[feature] + 1.0);
-    SHARED.iter().for_each(|&feature| style[feature] /= words.len() as f32);
+    let count = |feature: F| f32::from(counts[feature as usize - FIRST as usize]);
+    COUNTED.iter().for_each(|&feature| style[feature] = count(feature) / (count(feature) + 1.0));
+    SHARED.iter().for_each(|&feature| style[feature] = count(feature) / words.len() as f32);
     let opening = words.iter().find(|word| word.is_lexical()).map(|word| word.shape);
     let last = words[words.len() - 1].shape;
     style[F::HasText] = 1.0;
     style[F::Length] = scaled_whole(length);
     style[F::Words] = scaled_whole(words.len());
     style[F::EndsInUrl] = (last == Shape::Url).into();
-    style[F::EndsInStop] = matches!(last, Shape::Sign('.' | '。')).into();
+    style[F::EndsInStop] = (last == Shape::Sign(Mark::Stop)).into();
     style[F::StartsWithMention] = (words[0].shape == Shape::Mention).into();
     style[F::StartsCapital] = matches!(opening, Some(Shape::Title | Shape::Upper)).into();
     Style { length, ..style }

@@ -48,6 +48,10 @@ impl Default for Texts {
 impl Texts {
     /// Forgets every text, and keeps the room that they took.
     pub fn clear(&mut self) {
+        // A large map is slow to clear and to search.
+        if self.places.capacity() > 256 {
+            self.places = HashMap::default();
+        }
         self.places.clear();
         self.texts.clear();
         self.texts.push(Text::default());
@@ -75,7 +79,8 @@ impl Texts {
     pub fn read_all(&mut self, nodes: &[Node]) -> Vec<u32> {
         if self.count() == 1 {
             let bytes = nodes.iter().map(|node| node.text.len().min(MOST_WORDS * 8)).sum::<usize>().min(1 << 18);
-            self.vocabulary.expect(bytes / 3);
+            self.vocabulary.expect(bytes / 4);
+            self.places.reserve(nodes.len().min(1 << 12));
             self.tokens.targets.reserve(bytes);
         }
         let mut read = Vec::with_capacity(64);

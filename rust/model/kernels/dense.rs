@@ -5,7 +5,7 @@
 
 use fearless_simd::{dispatch, f32x16, prelude::*, u32x16};
 
-use super::{LANES, Level, Matrix, load, rectified, store};
+use super::{LANES, Level, Matrix, load, prefetch, rectified, store};
 
 /// What each row of a product is added to.
 #[derive(Clone, Copy)]
@@ -45,6 +45,7 @@ impl Linear<'_> {
         live.resize(live.len().max(self.x.width + LANES), 0);
         dispatch!(level, simd => match (self.weight.width, is_wide(simd)) {
             (..LANES, _) => self.narrow(simd, out),
+            (128.., true) => self.tiles::<_, 2, 8>(simd, live, out),
             (_, true) => self.tiles::<_, 4, 4>(simd, live, out),
             (_, false) => self.tiles::<_, 6, 1>(simd, live, out),
         });
@@ -80,6 +81,8 @@ impl Linear<'_> {
         for (step, row) in rows.iter_mut().enumerate() {
             *row = self.x.row(first + step);
         }
+        let ahead = self.x.values.get((first + 2 * ROWS) * self.x.width..).unwrap_or_default();
+        prefetch(&ahead[..ahead.len().min(ROWS * self.x.width)]);
         let live = live_features(simd, rows, live);
         while column + VECTORS * LANES <= width {
             self.tile::<S, ROWS, VECTORS>(simd, rows, live, (first, column), out);

@@ -73,6 +73,18 @@ impl DerefMut for Aligned {
     }
 }
 
+/// Asks for `values` to be brought into the cache, without waiting for them.
+#[inline(always)]
+pub fn prefetch(values: &[f32]) {
+    #[cfg(target_arch = "x86_64")]
+    for line in values.chunks(LANES) {
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        // SAFETY: every x86-64 processor has this instruction, and it reads nothing.
+        unsafe { _mm_prefetch::<_MM_HINT_T0>(line.as_ptr().cast()) };
+    }
+    let _ = values;
+}
+
 /// The first `N` vectors of `values`.
 #[inline(always)]
 fn load<S: Simd, const N: usize>(simd: S, values: &[f32]) -> [f32x16<S>; N] {

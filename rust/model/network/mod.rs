@@ -2,6 +2,7 @@
 
 mod plan;
 mod run;
+mod twins;
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
@@ -119,7 +120,9 @@ fn lay_out<'a>(
             (before[x].rows, weight.width, folded)
         }
         Step::NeighbourMean { x } => (Rows::Neighbourhoods, before[x].width, None),
-        Step::Convolve { x } | Step::Attend { x, .. } | Step::Shares { x, .. } => (Rows::Nodes, before[x].width, None),
+        Step::Convolve { x, .. } | Step::Attend { x, .. } | Step::Shares { x, .. } => {
+            (Rows::Nodes, before[x].width, None)
+        }
         Step::Pool { x, .. } => (Rows::Whole, before[x].width, None),
     })
 }

@@ -19,8 +19,8 @@ pub enum Step {
     Linear { x: Value, weight: Value, base: Option<Value>, relu: bool },
     /// The mean over each node's neighbours. Nodes with the same one neighbour, or with none, share a row.
     NeighbourMean { x: Value },
-    /// A GCN's sum over each node and its neighbours.
-    Convolve { x: Value },
+    /// A GCN's sum over each node and its neighbours, plus a bias, through a ReLU.
+    Convolve { x: Value, bias: Value },
     /// A GAT's sum over each node and its neighbours, plus a bias, through a ReLU.
     Attend { x: Value, source: Value, target: Value, slope: f32, bias: Value },
     /// The softmax of a column over the cascade, or over its candidates alone.
@@ -34,10 +34,11 @@ impl Step {
     pub fn operands(&self) -> Vec<Value> {
         match *self {
             Self::Weight { .. } | Self::Inputs { .. } => Vec::new(),
-            Self::Words { table: x } | Self::NeighbourMean { x } | Self::Convolve { x } | Self::Shares { x, .. } => {
+            Self::Words { table: x } | Self::NeighbourMean { x } | Self::Shares { x, .. } => {
                 vec![x]
             }
             Self::Linear { x, weight, base, .. } => [x, weight].into_iter().chain(base).collect(),
+            Self::Convolve { x, bias } => vec![x, bias],
             Self::Attend { x, source, target, bias, .. } => vec![x, source, target, bias],
             Self::Pool { x, shares } => [x].into_iter().chain(shares).collect(),
         }

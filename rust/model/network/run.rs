@@ -4,12 +4,13 @@ use std::cell::LazyCell;
 use std::iter::once;
 
 use super::plan::{Step, Value};
+use super::twins::Twins;
 use super::{Home, Network, Rows};
 use crate::features::{WIDTH, count_tokens};
 use crate::kernels::aggregation::{Aggregate, Graph, Weighting};
 use crate::kernels::dense::{Base, Linear};
 use crate::kernels::softmax::softmax;
-use crate::kernels::{Aligned, Matrix};
+use crate::kernels::{Aligned, Matrix, prefetch};
 use rumortrace_core::graph::Csr;
 
 /// All that a network may read of one cascade.
@@ -27,6 +28,10 @@ pub struct Evidence<'a> {
 }
 
 impl Evidence<'_> {
+    pub fn size(&self) -> usize {
+        self.features.len() / WIDTH
+    }
+
     pub fn row(&self, node: usize) -> &[f32] {
         &self.features[node * WIDTH..][..WIDTH]
     }
@@ -34,7 +39,7 @@ impl Evidence<'_> {
     /// `values` for the candidates, and minus infinity for the other nodes.
     pub fn masked(&self, values: impl Fn(usize) -> f32, out: &mut Vec<f32>) {
         out.clear();
-        out.resize(self.features.len() / WIDTH, f32::NEG_INFINITY);
+        out.resize(self.size(), f32::NEG_INFINITY);
         self.candidates.iter().for_each(|&node| out[node as usize] = values(node as usize));
     }
 }
@@ -55,6 +60,13 @@ impl Embedded {
 /// Room that one cascade after another uses.
 #[derive(Default)]
 pub struct Scratch {
+    steps: StepRoom,
+    twins: Aligned,
+    scores: Vec<f32>,
+}
+
+#[derive(Default)]
+struct StepRoom {
     buffers: Vec<Aligned>,
     live: Vec<u32>,
     logits: Vec<f32>,
@@ -78,8 +90,27 @@ impl Network {
     }
 
     pub fn run<'a>(&'a self, evidence: Evidence<'a>, embedded: &mut Embedded, scratch: &'a mut Scratch) -> Output<'a> {
-        let Scratch { buffers, live, logits, shares } = scratch;
-        let (level, size, graph) = (self.level, evidence.features.len() / WIDTH, Graph::from(evidence.graph));
+        let Some(twins) = Twins::of(evidence, &mut scratch.twins) else {
+            return self.run_steps(evidence, None, embedded, &mut scratch.steps);
+        };
+        let merged = twins.evidence(&scratch.twins, evidence.tokens);
+        let output = self.run_steps(merged, Some(twins.counts()), embedded, &mut scratch.steps);
+        scratch.scores.clear();
+        scratch.scores.extend(twins.places.iter().map(|&place| output.scores[place as usize]));
+        Output { scores: &scratch.scores, absent: output.absent }
+    }
+
+    /// With `counts`, each node stands for that many.
+    fn run_steps<'a>(
+        &'a self,
+        evidence: Evidence<'a>,
+        counts: Option<&[f32]>,
+        embedded: &mut Embedded,
+        room: &'a mut StepRoom,
+    ) -> Output<'a> {
+        let StepRoom { buffers, live, logits, shares } = room;
+        let (level, size, graph) = (self.level, evidence.size(), Graph::from(evidence.graph));
+        let whole = counts.map_or(size as f32, |counts| counts.iter().sum());
         let distinct = LazyCell::new(|| graph.distinct(size));
         let looped = LazyCell::new(|| graph.with_loops());
         let symmetric = LazyCell::new(|| Graph::from(&*looped).weights(Weighting::Symmetric));
@@ -95,6 +126,7 @@ impl Network {
             let mut room = std::mem::take(&mut buffers[buffer]);
             let out = room.reuse(rows * layout.width);
             let get = |value: Value| self.value(value, evidence.features, buffers);
+            let activated = |x, bias| Aggregate { x: get(x), bias: Some(get(bias).values), relu: true };
             match *step {
                 Step::Weight { .. } => unreachable!("a weight is a constant"),
                 Step::Inputs { ref columns, content, extra } => inputs(evidence, columns, content, extra, out),
@@ -115,30 +147,33 @@ impl Network {
                         out,
                     );
                 }
-                Step::Convolve { x } => {
+                Step::Convolve { x, bias } => {
                     let (graph, weights) = (Graph::from(&*looped), &symmetric[..]);
-                    Aggregate::of(get(x)).run(level, |row| graph.weighted(row, weights), out);
+                    activated(x, bias).run(level, |row| graph.weighted(row, weights), out);
                 }
                 Step::Attend { x, source, target, slope, bias } => {
                     let graph = Graph::from(&*looped);
                     softmax(level, &graph.logits(get(source).values, get(target).values, slope), graph.offsets, shares);
-                    let attended = Aggregate { x: get(x), bias: Some(get(bias).values), relu: true };
-                    attended.run(level, |row| graph.weighted(row, shares), out);
+                    activated(x, bias).run(level, |row| graph.weighted(row, shares), out);
                 }
                 Step::Shares { x, candidates } => {
-                    let mut values = get(x).values;
+                    let values = get(x).values;
                     if candidates {
                         evidence.masked(|node| values[node], logits);
-                        values = logits;
+                    } else {
+                        values.clone_into(logits);
                     }
-                    softmax(level, values, &[0, size as u32], shares);
+                    let merged = logits.iter_mut().zip(counts.unwrap_or_default()).filter(|(_, count)| **count > 1.0);
+                    merged.for_each(|(logit, count)| *logit += count.ln());
+                    softmax(level, logits, &[0, size as u32], shares);
                     out.copy_from_slice(shares);
                 }
-                Step::Pool { x, shares: None } => {
-                    Aggregate::of(get(x)).run(level, |_| equally(0..size as u32, Weighting::Mean), out);
-                }
-                Step::Pool { x, shares: Some(shares) } => {
-                    let shares = get(shares).values;
+                Step::Pool { x, shares: given } => {
+                    if given.is_none() {
+                        shares.clear();
+                        shares.extend((0..size).map(|node| counts.map_or(1.0, |counts| counts[node]) / whole));
+                    }
+                    let shares = given.map_or(&shares[..], |given| get(given).values);
                     Aggregate::of(get(x)).run(level, |_| (0..).zip(shares.iter().copied()), out);
                 }
             }
@@ -155,7 +190,12 @@ impl Network {
         let (width, last) = (table.width, table.rows() as u32 - 1);
         let done = embedded.vectors.len() / width;
         embedded.vectors.resize(evidence.tokens.size() * width, 0.0);
-        let bag = |text| equally(evidence.tokens.row(done + text).iter().map(move |hash| hash & last), Weighting::Root);
+        let bag = |text: usize| {
+            // The table is far larger than a core's cache, so the next text's rows are fetched meanwhile.
+            let next = (done + text + 1 < evidence.tokens.size()).then(|| evidence.tokens.row(done + text + 1));
+            next.into_iter().flatten().for_each(|hash| prefetch(&table.row((hash & last) as usize)[..1]));
+            equally(evidence.tokens.row(done + text).iter().map(move |hash| hash & last), Weighting::Root)
+        };
         Aggregate::of(table).run(self.level, bag, &mut embedded.vectors[done * width..]);
         let vectors = Matrix { values: &embedded.vectors, width };
         Aggregate::of(vectors).run(self.level, |node| once((evidence.text_of[node], 1.0)), out);
