@@ -47,7 +47,7 @@ class Boosted:
         folds = np.array([int(position(cascade.name, 1) * FOLDS) for cascade in train])
         self.joined, self.started = [Counter() for _ in range(FOLDS + 1)], [Counter() for _ in range(FOLDS + 1)]
         for cascade, fold, label in zip(train, folds, train.labels(), strict=True):
-            users = [node[1] for node in cascade.nodes()]
+            users = [node.user for node in cascade.nodes()]
             for own in (fold, FOLDS):
                 self.joined[own].update(set(users) - {None})
                 self.started[own].update({users[label]} - {None})
@@ -79,16 +79,16 @@ class Boosted:
         nodes, rows = cascade.nodes(), {row["id"]: row for row in cascade.records()}
         degree = np.bincount(np.array(cascade.edges()[1], int).ravel(), minlength=len(nodes))
         profile = [
-            [rows.get(node[0], {}).get(name, -1) for name in ("followers", "following", "posts", "verified")]
+            [rows.get(node.id, {}).get(name, -1) for name in ("followers", "following", "posts", "verified")]
             for node in nodes
         ]
         counts = [
-            [of[FOLDS][node[1]] - (0 if fold is None else of[fold][node[1]]) for of in (self.joined, self.started)]
+            [of[FOLDS][node.user] - (0 if fold is None else of[fold][node.user]) for of in (self.joined, self.started)]
             for node in nodes
         ]
-        own = Counter(node[1] for node in nodes)
+        own = Counter(node.user for node in nodes)
         table = np.column_stack(
-            [degree, profile, counts, [[len(node[2]), own[node[1]] if node[1] else 0] for node in nodes]]
+            [degree, profile, counts, [[len(node.text), own[node.user] if node.user else 0] for node in nodes]]
         ).astype(float)
         return np.column_stack(
             [

@@ -99,14 +99,14 @@ def against_graphsl() -> list[dict]:
     train, test = cascades[:150], cascades[150:]
     network = nx.empty_graph(size)
     for cascade in train:
-        accounts = [int(node[1][1:]) for node in cascade.nodes()]
+        accounts = [int(node.user[1:]) for node in cascade.nodes()]
         network.add_edges_from((accounts[a], accounts[b]) for a, b in cascade.edges()[0])
     adjacency = csr_matrix(nx.to_scipy_sparse_array(network, range(size), dtype=np.float32))
 
     def matrices(part: rt.Cascades) -> torch.Tensor:
         pairs = torch.zeros(len(part), size, 2)
         for pair, cascade, label in zip(pairs, part, part.labels(), strict=True):
-            accounts = [int(node[1][1:]) for node in cascade.nodes()]
+            accounts = [int(node.user[1:]) for node in cascade.nodes()]
             pair[accounts[label], 0], pair[accounts, 1] = 1, 1
         return pairs
 
@@ -119,7 +119,7 @@ def against_graphsl() -> list[dict]:
     scores |= {name: shown.baseline(name) for name in ("started-most", "chance")}
     for name, by_account in graphsl_scores(adjacency, matrices(train), matrices(test)).items():
         scores[name] = np.array(
-            [by_account[i, int(node[1][1:])] for i, cascade in enumerate(shown) for node in cascade.nodes()]
+            [by_account[i, int(node.user[1:])] for i, cascade in enumerate(shown) for node in cascade.nodes()]
         )
     ranks = {name: Ranks.of(values, ptr, labels) for name, values in scores.items()}
     return [

@@ -31,7 +31,7 @@ def replay(data, view):
     cascades = corpora.read(data, "pheme")
     threads = []
     for whole, shown in zip(cascades, cascades.view(view), strict=True):
-        times = {node[0]: node[3] or 0 for node in whole.nodes()}
+        times = {node.id: node.time or 0 for node in whole.nodes()}
         threads.append(sorted(shown.records(), key=lambda row: times[row["id"]]))
     groups = (itertools.zip_longest(*threads[start : start + 200]) for start in range(0, len(threads), 200))
     return [orjson.dumps(row) + b"\n" for group in groups for rows in group for row in rows if row]

@@ -8,7 +8,7 @@ import rumortrace as rt
 
 requests = [cascade.records() for cascade in rt.simulate(500, 15).view("blind")]
 locator = rt.Locator(threads=1)
-locator.locate(rt.from_records(requests[0]))  # the first call loads the model and the kernels
+locator.locate(rt.from_records(requests[0]))  # the first call loads the model
 
 seconds = []
 for rows in requests:

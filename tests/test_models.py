@@ -48,20 +48,23 @@ def test_values_and_gradients_equal_pyg(architecture, posts, device):
 
 
 @pytest.mark.parametrize("device", DEVICES)
-@pytest.mark.parametrize("kind", ["bundled", "no words", "some columns", "given"])
+@pytest.mark.parametrize("kind", ["bundled", "no words", "some columns", "given", "gcn", "gat"])
 def test_a_model_is_the_same_in_the_core_and_on_tensors(device, kind):
-    cascades = rt.simulate(20, 30).view("blind", links=0.7, times=0.3)
-    cascades = cascades.with_vectors(np.random.default_rng(0).random((sum(cascades.sizes()), 3), np.float32))
+    """With no text or profiles, many nodes are twins, which the core scores once."""
+    whole = rt.simulate(6, 90, "si")
+    cascades = whole.view("blind", links=0.7, times=0.3) + whole.view("shape", links=0.7) + whole.view("snapshot")
+    vectors = np.random.default_rng(0).random((sum(cascades.sizes()), 3)) < 0.1
+    cascades = cascades.with_vectors(vectors.astype(np.float32))
     model = {
         "bundled": models.load,
         "no words": lambda: perturbed("tracer", ["structure", "text"]),
         "some columns": lambda: perturbed("sage", ["time", "text", "content"]),
         "given": lambda: perturbed("tracer", given=3),
-    }[kind]()
+    }.get(kind, lambda: perturbed(kind))()
     batch, ranking = model.batch(cascades), Ranker(model).rank(cascades)
     scores, absent, _ = model.to(device).forward(batch)
     np.testing.assert_allclose(ranking.scores, as_array(scores) / model.config.temperature + batch.mask, atol=1e-3)
-    assert (absent is None) == (ranking.absent is None) == (kind == "some columns")
+    assert (absent is None) == (ranking.absent is None) == (model.config.architecture != "tracer")
     if absent is not None:
         np.testing.assert_allclose(ranking.absent, as_array(absent), atol=1e-3)
 

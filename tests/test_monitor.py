@@ -18,6 +18,7 @@ from made_up import LOCATOR, tables
 from scripted import Scripted, noise
 
 import rumortrace as rt
+from rumortrace import models
 from rumortrace.monitor.stream import _with_waiting
 
 
@@ -280,3 +281,26 @@ def test_threads_follow_the_cores_that_the_process_may_use():
         "print(rt.Locator().threads)"
     )
     assert subprocess.check_output([sys.executable, "-P", "-c", code], text=True) == "1\n"
+
+
+def test_each_answer_of_a_growing_cascade_is_that_of_the_batch():
+    """The monitor keeps what it has read of the texts. That must hold through a delete and a change of model."""
+    rows = rt.simulate(1, 60, "si").view("blind", links=0.5)[0].records()
+    rows.insert(40, {"cascade": rows[0]["cascade"], "id": rows[3]["id"], "deleted": True})
+    other, answers = models.load().to(None), []
+    other.weights["words"] *= -1
+
+    class Keeping(rt.Locator):
+        def rank(self, *given):
+            answers.extend(results := super().rank(*given))
+            return results
+
+    monitor = rt.Monitor(Keeping())
+    for end in range(5, 61, 5):
+        model = other if end > 25 else None
+        monitor.locator = Keeping(model)
+        answers.clear()
+        monitor.add(rows[end - 5 : end])
+        while not answers:
+            monitor.poll()
+        assert answers == rt.Locator(model).locate(rt.from_records(rows[:end]))

@@ -21,6 +21,15 @@ class Error(ValueError):
     """Anything that rumortrace refuses, with the reason."""
 
 @final
+class Node:
+    id: Final[str]
+    user: Final[str | None]
+    text: Final[str]
+    #: In epoch seconds.
+    time: Final[float | None]
+    observed: Final[bool]
+
+@final
 class Cascade:
     """Posts that spread one thing. `len` counts the observed posts."""
 
@@ -49,8 +58,7 @@ class Cascade:
     @property
     def named_by_links(self) -> bool:
         """Its rows named no cascade."""
-    def nodes(self) -> list[tuple[str, str | None, str, float | None, bool]]:
-        """Each node's id, account, text, time in epoch seconds, and whether it was observed."""
+    def nodes(self) -> list[Node]: ...
     def edges(self) -> list[list[tuple[int, int]]]:
         """The (parent, child) pairs and the undirected pairs, as places in `nodes`."""
     def __len__(self) -> int: ...
@@ -301,8 +309,8 @@ class Reader:
     ) -> Reader: ...
     def add_paths(self, paths: Sequence[Any], report: Callable[[int, int], object] | None) -> None: ...
     @staticmethod
-    def files(paths: Sequence[Any]) -> list[str]:
-        """The files that reading `paths` would meet, with a corpus's companions and those of no known kind."""
+    def files(root: str | PathLike[str]) -> list[str]:
+        """The files that reading `root` takes in, with a corpus's companions."""
     def add_rows(self, rows: Iterable[Any], plain: Callable[[Any], Any]) -> None: ...
     def add_arrow(self, capsule: object) -> bool:
         """Whether the rows could be read. Further calls continue the same table."""
@@ -310,8 +318,16 @@ class Reader:
         """Whether a column of that table may still be of use."""
     def foreign(self) -> list[tuple[Path, bytes | None]]:
         """The files that Python's libraries must read, with their content if it is not on disk."""
-    def finish(self, more: Cascades | None = None) -> tuple[Cascades, list[tuple[str, int, str]], list[str]]:
-        """The cascades with `more`, each problem's (path, line, message), and the files of no known kind."""
+    def finish(self, more: Cascades | None = None) -> Finished:
+        """`more` are the cascades that Python has read from the `foreign` files."""
+
+@final
+class Finished:
+    cascades: Final[Cascades]
+    #: Each problem's path, line and message.
+    problems: Final[list[tuple[str, int, str]]]
+    #: The files of no known kind.
+    skipped: Final[list[str]]
 
 @final
 class History:

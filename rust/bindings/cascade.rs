@@ -11,8 +11,14 @@ use super::tables::{keys, to_dict};
 use rumortrace_core::cascade::{Cascade, Label};
 use rumortrace_formats::writing::posts::PostRow;
 
-/// Id, account, text, time and whether it was observed.
-type Node<'a> = (&'a str, Option<&'a str>, &'a str, Option<f64>, bool);
+#[pyclass(module = "rumortrace._core", frozen, get_all)]
+pub struct Node {
+    id: String,
+    user: Option<String>,
+    text: String,
+    time: Option<f64>,
+    observed: bool,
+}
 
 pub fn known(text: &str) -> Option<&str> {
     (!text.is_empty()).then_some(text)
@@ -60,13 +66,15 @@ impl PyCascade {
     fn named_by_links(&self) -> bool {
         self.0.meta.unnamed
     }
-    fn nodes(&self) -> Vec<Node<'_>> {
-        self.0
-            .nodes()
-            .map(|node| {
-                (node.id, known(node.user), node.text, node.time.map(|time| time.at as f64 / 1e6), node.observed)
-            })
-            .collect()
+    fn nodes(&self) -> Vec<Node> {
+        let nodes = self.0.nodes().map(|node| Node {
+            id: node.id.into(),
+            user: known(node.user).map(Into::into),
+            text: node.text.into(),
+            time: node.time.map(|time| time.at as f64 / 1e6),
+            observed: node.observed,
+        });
+        nodes.collect()
     }
     fn edges(&self) -> [Vec<(u32, u32)>; 2] {
         [self.0.parents.clone(), self.0.links.clone()]

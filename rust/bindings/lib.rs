@@ -70,6 +70,7 @@ fn _core(module: &Bound<PyModule>) -> PyResult<()> {
     module.add("MOST_CANDIDATES", rumortrace_model::kernels::topk::MOST_CANDIDATES)?;
     module.add_class::<arrays::BatchArrays>()?;
     module.add_class::<arrays::SubgraphArrays>()?;
+    module.add_class::<cascade::Node>()?;
     module.add_class::<cascade::PyCascade>()?;
     module.add_class::<Cascades>()?;
     module.add_class::<claims::Member>()?;
@@ -83,6 +84,7 @@ fn _core(module: &Bound<PyModule>) -> PyResult<()> {
     module.add_class::<network::TensorFile>()?;
     module.add_class::<ranker::PyRanker>()?;
     module.add_class::<ranker::Rankings>()?;
+    module.add_class::<reader::Finished>()?;
     module.add_class::<reader::PyReader>()?;
     module.add_class::<tables::ArrowTable>()?;
     module.add_class::<summary::FormatReading>()?;

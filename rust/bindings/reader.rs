@@ -36,7 +36,12 @@ pub struct PyReader {
     table: Option<Batches>,
 }
 
-type Finished = (Cascades, Vec<(String, u64, String)>, Vec<String>);
+#[pyclass(module = "rumortrace._core", frozen, get_all)]
+pub struct Finished {
+    cascades: Py<Cascades>,
+    problems: Vec<(String, u64, String)>,
+    skipped: Vec<String>,
+}
 
 impl PyReader {
     fn reader(&mut self) -> &mut Reader {
@@ -86,17 +91,9 @@ impl PyReader {
         Ok(())
     }
 
-    /// The files that reading `paths` would meet. A read that is cancelled from the start lists them and parses none.
     #[staticmethod]
-    fn files(py: Python, paths: Vec<PathBuf>) -> PyResult<Vec<OsString>> {
-        let (mut options, progress) = (options(None, None, None)?, Progress::default());
-        options.inspect = true;
-        progress.cancelled.store(true, Relaxed);
-        Ok(py.detach(|| {
-            let mut reader = Reader::new(options);
-            reader.read_paths(&paths, &progress);
-            reader.finish().inputs.into_iter().map(PathBuf::into_os_string).collect()
-        }))
+    fn files(py: Python, root: PathBuf) -> Vec<OsString> {
+        py.detach(|| rumortrace_formats::files_under(&root)).into_iter().map(PathBuf::into_os_string).collect()
     }
 
     fn add_rows<'py>(&mut self, rows: &Bound<'py, PyAny>, plain: &Bound<'py, PyAny>) -> PyResult<()> {
@@ -131,7 +128,7 @@ impl PyReader {
 
     /// `more` were read by Python, from the files that `foreign` gave.
     #[pyo3(signature = (more=None))]
-    fn finish(&mut self, py: Python, more: Option<&Cascades>) -> Finished {
+    fn finish(&mut self, py: Python, more: Option<&Cascades>) -> PyResult<Finished> {
         let mut reader = self.reader.take().unwrap_or_default();
         let more = more.map_or(&[][..], |more| &more.0);
         if !more.is_empty() {
@@ -141,6 +138,7 @@ impl PyReader {
         reading.cascades.extend_from_slice(more);
         let problems = reading.problems.into_iter().map(|problem| (problem.path, problem.line, problem.message));
         let account = Account { understood: reading.understood, inputs: reading.inputs };
-        (Cascades(reading.cascades, Some(Arc::new(account))), problems.collect(), reading.skipped)
+        let cascades = Py::new(py, Cascades(reading.cascades, Some(Arc::new(account))))?;
+        Ok(Finished { cascades, problems: problems.collect(), skipped: reading.skipped })
     }
 }

@@ -57,6 +57,13 @@ pub struct Reading {
 /// A file's path, and its content if that is not on disk.
 pub type Input = (PathBuf, Option<Vec<u8>>);
 
+/// The files that reading `root` takes in, with a corpus's companions.
+pub fn files_under(root: &Path) -> Vec<PathBuf> {
+    let mut files = pool::install(|| walk::files(root, &mut walk::Seen::default())).files;
+    files.retain(|path| !layout::is_passed_over(path));
+    files
+}
+
 /// Collects inputs of any kind; `finish` assembles them.
 #[derive(Default)]
 pub struct Reader {

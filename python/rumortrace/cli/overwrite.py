@@ -7,7 +7,6 @@ that always reads standard input sets the default `paths=["-"]`.
 import argparse
 import os
 import stat
-import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -47,19 +46,8 @@ def _given(args: argparse.Namespace, options: dict[str, str]) -> Iterator[tuple[
     return ((role, path) for name, role in options.items() for path in listed(vars(args).get(name) or ()))
 
 
-def _is_passed_over(path: Path) -> bool:
-    """Whether the reader skips this file in a folder. It goes by names, so it is asked about an empty namesake."""
-    with tempfile.TemporaryDirectory() as folder:
-        namesake = Path(folder, path.parent.name.lstrip("."), path.name)
-        namesake.parent.mkdir(exist_ok=True)
-        namesake.touch()
-        reader = Reader()
-        reader.add_paths([folder], None)
-        return bool(reader.finish()[2])
-
-
 def _files_met(root: StrPath) -> Iterator[StrPath]:
-    for path in Reader.files([root]) if os.path.isdir(root) or os.path.isfile(root) else ():
+    for path in Reader.files(root) if os.path.isdir(root) or os.path.isfile(root) else ():
         yield path
         if os.path.basename(path) == "A.txt":
             from ..io.upfd import companions
@@ -79,7 +67,7 @@ def _inputs_among(outputs: set[Identity], args: argparse.Namespace) -> Iterator[
     if any(isinstance(output, tuple) for output in outputs):
         for role, root in _given(args, POSTS):
             for path in _files_met(root):
-                if (own := _identity(path)) in outputs and not _is_passed_over(Path(path)):
+                if (own := _identity(path)) in outputs:
                     yield own, f"{role}, since it is read with {root}"
 
 

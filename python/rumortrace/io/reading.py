@@ -40,10 +40,10 @@ def read(
         from . import upfd
 
         more, more_problems = upfd.read(dict(files), article_as_root, upfd_features)
-    cascades, problems, skipped = reader.finish(more)
-    if skipped and on_skip:
-        on_skip(skipped)
-    return checked(cascades, [*problems, *more_problems], on_error)
+    found = reader.finish(more)
+    if found.skipped and on_skip:
+        on_skip(found.skipped)
+    return checked(found.cascades, [*found.problems, *more_problems], on_error)
 
 
 def simulate(

@@ -32,8 +32,8 @@ def from_records(
         reader.add_arrow(rows.__arrow_c_stream__())
     elif not _add_frame(reader, _unindexed(rows)):
         return from_records(as_rows(rows), columns=columns, mapping=mapping, dates=dates, on_error=on_error)
-    cascades, problems, _ = reader.finish()
-    return checked(cascades, problems, on_error) if problems else cascades
+    found = reader.finish()
+    return checked(found.cascades, problems, on_error) if (problems := found.problems) else found.cascades
 
 
 def as_rows(given: Any) -> Any:

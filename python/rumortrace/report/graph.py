@@ -21,21 +21,21 @@ def to_networkx(results: Iterable[Result]) -> Any:
         shares = {candidate.id: candidate.probability for candidate in result.candidates}
         for place, cascade in enumerate(result.subject):
             nodes, (parents, links) = cascade.nodes(), cascade.edges()
-            keys = [(cascade.name, node[0]) for node in nodes]
-            for key, (post, user, text, time, observed) in zip(keys, nodes, strict=True):
+            keys = [(cascade.name, node.id) for node in nodes]
+            for key, node in zip(keys, nodes, strict=True):
                 facts = {
-                    "user": user,
-                    "text": text or None,
-                    "time": time,
-                    "probability": None if place else shares.get(post),
+                    "user": node.user,
+                    "text": node.text or None,
+                    "time": node.time,
+                    "probability": None if place else shares.get(node.id),
                 }
                 known = {name: value for name, value in facts.items() if value is not None}
                 graph.add_node(
                     key,
-                    label=post,
+                    label=node.id,
                     cascade=result.cascade,
-                    observed=observed,
-                    is_source=not place and post == result.source,
+                    observed=node.observed,
+                    is_source=not place and node.id == result.source,
                     **known,
                 )
             graph.add_edges_from(((keys[a], keys[b]) for a, b in parents), kind="parent")

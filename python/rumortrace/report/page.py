@@ -11,7 +11,7 @@ from typing import Any
 
 import orjson
 
-from .._core import Result
+from .._core import Node, Result
 from ..arguments import StrPath
 from ..io.saving import replacing
 
@@ -25,7 +25,7 @@ BIDI_CONTROLS = re.compile(r"[\u061c\u200e\u200f\u202a-\u202e\u2066-\u2069]")
 
 def _spread(result: Result, described: int) -> dict[str, Any]:
     """A result's posts as one list, with the links among them and from a claim's origin to its other threads."""
-    posts: list[tuple[str, str | None, str, float | None, bool]] = []
+    posts: list[Node] = []
     edges, places, starts = [], dict[str, int](), []
     sources = {start["cascade"]: start["source"] for start in result.later_starts or ()}
     wanted = {candidate.id for candidate in result.candidates}
@@ -33,22 +33,23 @@ def _spread(result: Result, described: int) -> dict[str, Any]:
         first, nodes = len(posts), cascade.nodes()
         edges += [first + end for pairs in cascade.edges() for pair in pairs for end in pair]
         posts += nodes
-        places = {node[0]: place for place, node in enumerate(nodes, first) if node[0] in wanted} | places
+        ids = cascade.ids
+        places = {id_: place for place, id_ in enumerate(ids, first) if id_ in wanted} | places
         if number:
-            own = sources.get(cascade.name) or min(nodes, key=lambda node: (node[3] is None, node[3]))[0]
-            starts.append(first + [node[0] for node in nodes].index(own))
-    timed = [post[3] for post in posts if post[3] is not None]
-    origin = min(timed, default=0)
-    early = heapq.nsmallest(described, range(len(posts)), key=lambda place: (posts[place][3] is None, posts[place][3]))
+            own = sources.get(cascade.name) or min(nodes, key=lambda node: (node.time is None, node.time)).id
+            starts.append(first + ids.index(own))
+    times = [post.time for post in posts]
+    origin = min((time for time in times if time is not None), default=0)
+    early = heapq.nsmallest(described, range(len(posts)), key=lambda place: (times[place] is None, times[place]))
     return {
         "origin": origin,
-        "times": [None if post[3] is None else round(post[3] - origin) for post in posts],
-        "absent": [place for place, post in enumerate(posts) if not post[4]],
+        "times": [None if time is None else round(time - origin) for time in times],
+        "absent": [place for place, post in enumerate(posts) if not post.observed],
         "edges": edges,
         "starts": starts,
         "candidates": [[places[candidate.id], candidate.probability] for candidate in result.candidates],
         "posts": {
-            str(place): [*posts[place][:2], posts[place][2][:LONGEST_TEXT]]
+            str(place): [posts[place].id, posts[place].user, posts[place].text[:LONGEST_TEXT]]
             for place in {*places.values(), *starts, *early}
         },
     }

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
+use super::containers;
 use crate::corpora::{fakenewsnet, pheme, twitter15, weibo};
 use crate::sink::Sink;
 use rumortrace_core::error::Flaw;
@@ -125,6 +126,11 @@ pub fn of(path: &Path) -> Layout {
         _ => return Layout::Unknown,
     };
     Layout::Corpus(corpus, parse)
+}
+
+/// Whether a file that is met inside a folder is left unread, because its name shows no known kind.
+pub fn is_passed_over(path: &Path) -> bool {
+    matches!(of(path), Layout::Unknown) && containers::unpacked(path).is_none() && containers::archive(path).is_none()
 }
 
 /// What else must be read with `path`, when it is only a part of its cascades.

@@ -22,6 +22,8 @@ use crate::sink::Sink;
 
 /// This many rows are decoded while the ones before become posts.
 const ROWS: usize = 8 * PIECE;
+/// A table with no more columns than this is decoded whole.
+const NARROW: usize = 32;
 
 fn unreadable(rows: u64, error: impl Display) -> Flaw {
     Flaw::at(if rows > 0 { rows + 1 } else { 0 }, format!("not a readable Parquet or Arrow file ({error})"))
@@ -56,14 +58,19 @@ pub fn read_parquet<R: ChunkReader + 'static>(
     sink: &mut Sink,
 ) -> Result<(), Flaw> {
     let file = open()?;
-    let metadata =
-        guarded(|| Ok(ArrowReaderMetadata::load(&file, Default::default())?)).map_err(|error| unreadable(0, error))?;
+    let metadata = guarded(|| Ok(ArrowReaderMetadata::load(&file, Default::default())?));
+    let metadata = metadata.map_err(|error| unreadable(0, error))?;
     let builder = |file| ParquetRecordBatchReaderBuilder::new_with_metadata(file, metadata.clone());
     let mut batches = Batches::new(Rules::new(job.options));
-    // The first rows show which columns are needed, and only those are decoded for the rest.
-    let first = guarded(|| Ok(builder(file).with_batch_size(PIECE).with_limit(PIECE).build()?));
+    // In a wide table the first rows show which columns are needed, and only those are decoded for the rest.
+    let is_wide = metadata.parquet_schema().num_columns() > NARROW;
+    let first = match builder(file) {
+        first if is_wide => first.with_batch_size(PIECE).with_limit(PIECE),
+        whole => whole.with_batch_size(ROWS),
+    };
+    let first = guarded(|| Ok(first.build()?));
     read_batches(job, first.map_err(|error| unreadable(0, error))?, &mut batches, sink)?;
-    if batches.rows < PIECE as u64 {
+    if !is_wide || batches.rows < PIECE as u64 {
         return Ok(());
     }
     let wanted = metadata.schema().fields().iter().enumerate().filter(|(_, field)| batches.wants(field.name(), sink));
