@@ -111,7 +111,7 @@ def timings(card: Card, name: str, cascades: rt.Cascades) -> list[dict]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, nargs="?")
-    parser.add_argument("--device", default="cuda", help="cpu tries this script itself, on numba")
+    parser.add_argument("--device", default="cuda", help="cpu tries this script itself")
     args = parser.parse_args()
     locator = rt.Locator(device=args.device)
     print(torch.cuda.get_device_name() if args.device != "cpu" else "cpu", "torch", torch.__version__, flush=True)

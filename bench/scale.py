@@ -26,6 +26,12 @@ def measure(command: str, folder: str) -> tuple[float, int]:
     return time.perf_counter() - start, usage.ru_maxrss * 1024 // 10**6
 
 
+def proven_thread(data: Path) -> Path:
+    """The first thread of Ferguson's that has a typical size and that the record settles with no model."""
+    folders = sorted((data / "pheme/ferguson-all-rnr-threads/rumours").iterdir())
+    return next(path for path in folders if (read := rt.read(path)).bases() == ["root"] and len(read[0]) > 15)
+
+
 def copies(path: Path, count: int) -> None:
     """Each copy is 100,000 posts in 2,000 cascades."""
     lines = rt.simulate(2000, 50, "si").json_lines()
@@ -49,7 +55,7 @@ def accounts(path: Path) -> None:
 
 def main() -> None:
     data, words = Path(sys.argv[1]).resolve(), sys.argv[2:] or [""]
-    thread = min((data / "pheme/ferguson-all-rnr-threads/rumours").iterdir())
+    thread = proven_thread(data)
     inputs = {
         "one.jsonl": lambda path: copies(path, 10),
         "ten.jsonl": lambda path: copies(path, 250),
@@ -62,7 +68,6 @@ def main() -> None:
         "help": "--help",
         "one thread, settled": f"locate {thread}",
         "one thread, blind": f"locate {thread} --view blind",
-        "one thread, blind, first run after install": f"locate {thread} --view blind",
         "one stream": f"watch < {EXAMPLES}/posts.jsonl",
         "one report by claim": f"locate {EXAMPLES}/claims.jsonl --group-by claim --html r.html",
         "PHEME": f"locate {data}/pheme --json",
@@ -101,11 +106,8 @@ def main() -> None:
             for file in (Path(folder, file) for file in inputs if file in arguments.split()):
                 if not file.exists():
                     inputs[file.name](file)
-            cache = f"export NUMBA_CACHE_DIR={folder}/numba; " if "first run" in name else ""
-            command = f"{cache}exec {Path(sys.executable).with_name('rumortrace')} {arguments}"
-            seconds, memory = min(
-                measure(command, folder) for _ in range(1 if cache or not name.startswith(("help", "one")) else 3)
-            )
+            command = f"exec {Path(sys.executable).with_name('rumortrace')} {arguments}"
+            seconds, memory = min(measure(command, folder) for _ in range(3 if name.startswith(("help", "one")) else 1))
             table.append({"run": name, "seconds": seconds, "peak MB": memory})
             print(table[-1], file=sys.stderr)
     Console().table(table)

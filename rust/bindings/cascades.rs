@@ -173,10 +173,11 @@ impl Cascades {
     }
 
     fn settled(&self, py: Python) -> Option<Vec<PyAnswer>> {
-        let answer = |cascade| recorded(cascade).filter(|_| !needs_model(cascade)).map(PyAnswer);
-        // Where the first needs a model, the rest need not be looked at.
-        self.0.first().is_none_or(|first| !needs_model(first)).then_some(())?;
-        py.detach(|| pool::map(self.0.iter().collect(), total_size(&self.0), answer)).into_iter().collect()
+        if self.map(py, needs_model).contains(&true) {
+            return None;
+        }
+        let answers = py.detach(|| pool::map(self.0.iter().collect(), total_size(&self.0), recorded));
+        answers.into_iter().map(|answer| answer.map(PyAnswer)).collect()
     }
 
     fn ends(&self, py: Python) -> Vec<[f32; ends::WIDTH]> {

@@ -15,7 +15,7 @@ impl Csr {
     }
 
     pub fn end_row(&mut self) {
-        self.offsets.push(self.targets.len() as u32);
+        self.offsets.push(self.targets.len().try_into().expect("a graph has fewer than 2^32 edges"));
     }
 
     /// Rows keep the order of `pairs`.

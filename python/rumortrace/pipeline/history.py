@@ -35,7 +35,7 @@ class History:
     """
 
     def __init__(self, cascades: AnyCascades = ()) -> None:
-        self.core = _core.History()
+        self._core = _core.History()
         self._files: dict[str, _Shared] = {}
         self._lock = threading.Lock()
         self.add(cascades)
@@ -72,16 +72,16 @@ class History:
             if packed is not None:
                 saved = _core.History(packed, str(path))
                 if len(self):
-                    self.core.merge(saved, None)
+                    self._core.merge(saved, None)
                 else:
-                    self.core = saved
+                    self._core = saved
             self._files[os.path.realpath(path)] = _Shared((packed or b"")[:HEAD_BYTES])
 
     def add(self, cascades: AnyCascades) -> None:
         """A cascade with the name and the source of one already here replaces it."""
         if cascades := as_cascades(cascades):
             with self._lock:
-                keys = self.core.add(cascades)
+                keys = self._core.add(cascades)
                 for shared in self._files.values():
                     shared.added.update(keys)
 
@@ -94,8 +94,8 @@ class History:
             shared = self._files.get(os.path.realpath(path))
             with replacing(path, private=False) as file:
                 if shared and _head(path) not in (shared.head, b""):
-                    self.core.merge(_core.History(Path(path).read_bytes(), str(path)), shared.added)
-                self.core.write(file)
+                    self._core.merge(_core.History(Path(path).read_bytes(), str(path)), shared.added)
+                self._core.write(file)
                 head = b""
                 # Once the lock is gone, the file may be another writer's.
                 if shared and file.readable():
@@ -106,14 +106,18 @@ class History:
 
     def attach(self, cascades: Cascades, fold: float = 0.0, seed: int = 0) -> Cascades:
         """The cascades, with features from this history as it is now. `fold` hides that share of it from each."""
-        return self.core.attach(cascades, fold, seed)
+        return self._core.attach(cascades, fold, seed)
+
+    @property
+    def core(self) -> _core.History:
+        return self._core
 
     @property
     def accounts(self) -> int:
-        return self.core.accounts()
+        return self._core.accounts()
 
     def __len__(self) -> int:
-        return len(self.core)
+        return len(self._core)
 
     def __repr__(self) -> str:
         return f"<History of {len(self)} cascades>"

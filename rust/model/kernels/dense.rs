@@ -47,11 +47,11 @@ impl Linear<'_> {
             (..LANES, _) => self.narrow(simd, out),
             (128.., true) => self.tiles::<_, 2, 8>(simd, live, out),
             (_, true) => self.tiles::<_, 4, 4>(simd, live, out),
-            (_, false) => self.tiles::<_, 6, 1>(simd, live, out),
+            (_, false) => self.tiles::<_, 2, 2>(simd, live, out),
         });
     }
 
-    /// Works in tiles of `ROWS` rows by `VECTORS` vectors, which is what the registers hold.
+    /// Works in tiles of `ROWS` rows by `VECTORS` vectors, which the registers hold. Fewer rows share more zeros.
     #[inline(always)]
     fn tiles<S: Simd, const ROWS: usize, const VECTORS: usize>(self, simd: S, live: &mut [u32], out: &mut [f32]) {
         let (count, mut row) = (out.len() / self.weight.width, 0);
@@ -59,7 +59,7 @@ impl Linear<'_> {
             self.band::<S, ROWS, VECTORS>(simd, row, live, out);
             row += ROWS;
         }
-        while row + 2 <= count {
+        if ROWS > 2 && row + 2 <= count {
             self.band::<S, 2, VECTORS>(simd, row, live, out);
             row += 2;
         }
