@@ -1,9 +1,10 @@
 //! The worker threads. `RAYON_NUM_THREADS` sets their number.
 
 use std::collections::VecDeque;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Mutex, OnceLock, PoisonError};
 
-use rayon::{Scope, ThreadPool, ThreadPoolBuilder};
+use rayon::{ThreadPool, ThreadPoolBuilder};
 
 /// Below this many posts, waking the workers costs more than they save.
 const WORTH_SHARING: usize = 600;
@@ -15,6 +16,8 @@ struct Pools {
     whole: OnceLock<ThreadPool>,
     /// Works beside a thread, and so has one fewer. The system tends to queue a spare one behind the busy thread.
     helpers: OnceLock<ThreadPool>,
+    /// The helpers that no call has taken.
+    idle: AtomicUsize,
 }
 
 /// Rayon's global pool would hang in a forked child, which inherits the pool but not its
@@ -26,7 +29,8 @@ fn pools() -> &'static Pools {
     slot.get_or_insert_with(|| {
         let asked = std::env::var("RAYON_NUM_THREADS").ok().and_then(|threads| threads.parse().ok());
         let threads = asked.filter(|&threads| threads > 0).unwrap_or_else(cores);
-        Box::leak(Box::new(Pools { process, threads, whole: OnceLock::new(), helpers: OnceLock::new() }))
+        let idle = AtomicUsize::new(threads - 1);
+        Box::leak(Box::new(Pools { process, threads, whole: OnceLock::new(), helpers: OnceLock::new(), idle }))
     })
 }
 
@@ -44,13 +48,42 @@ fn whole() -> &'static ThreadPool {
     pools.whole.get_or_init(|| started(pools.threads))
 }
 
-/// Lets `work` spawn tasks that run beside this thread. A worker's tasks stay in its own pool.
-fn scope<'a, T>(work: impl FnOnce(&Scope<'a>) -> T) -> T {
+/// One of the helpers, for as long as a call holds it.
+struct Helper(&'static Pools);
+
+impl Helper {
+    fn take(pools: &'static Pools) -> Option<Self> {
+        pools.idle.fetch_update(Relaxed, Relaxed, |idle| idle.checked_sub(1)).ok().map(|_| Self(pools))
+    }
+}
+
+impl Drop for Helper {
+    fn drop(&mut self) {
+        self.0.idle.fetch_add(1, Relaxed);
+    }
+}
+
+/// Runs `work` here with 0, and on up to `more` other threads with a number that each of them keeps.
+///
+/// Only idle helpers are asked, so a short call never waits behind another thread's long one.
+fn together(more: usize, work: impl Fn(usize) + Sync) {
+    let beside = || work(1 + rayon::current_thread_index().unwrap_or(0));
     if rayon::current_thread_index().is_some() {
-        return rayon::in_place_scope(work);
+        return rayon::in_place_scope(|scope| {
+            (0..more).for_each(|_| scope.spawn(|_| beside()));
+            work(0);
+        });
     }
     let pools = pools();
-    pools.helpers.get_or_init(|| started(pools.threads - 1)).in_place_scope(work)
+    pools.helpers.get_or_init(|| started(pools.threads - 1)).in_place_scope(|scope| {
+        for helper in (0..more).map_while(|_| Helper::take(pools)) {
+            scope.spawn(|_| {
+                beside();
+                drop(helper);
+            });
+        }
+        work(0);
+    });
 }
 
 /// Runs `work` with rayon's parallel iterators on this process's pool.
@@ -105,10 +138,32 @@ pub fn map_on<T: Send, U: Send>(
             std::iter::from_fn(next).flatten().for_each(|(item, place)| *place = Some(work(item)));
         }
     };
-    scope(|scope| {
-        (1..threads).for_each(|_| scope.spawn(|_| drain(1 + rayon::current_thread_index().unwrap_or(0))));
-        drain(0);
-    });
+    together(threads - 1, drain);
     drop(queues);
     done.into_iter().map(|result| result.expect("every item was mapped")).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::RwLock;
+    use std::sync::mpsc::channel;
+    use std::time::Duration;
+
+    use super::*;
+
+    #[test]
+    fn a_short_call_does_not_wait_for_a_long_one() {
+        let (gate, (started, running), (ended, result)) = (RwLock::new(()), channel(), channel());
+        let (closed, threads) = (gate.write().unwrap(), pools().threads);
+        std::thread::scope(|scope| {
+            let stuck = |_| drop((started.send(()), gate.read()));
+            scope.spawn(move || map_on(threads, vec![0; threads], |_| 0, stuck));
+            // Another test may hold some of the helpers, so not every item need start.
+            (0..threads).for_each(|_| _ = running.recv_timeout(Duration::from_millis(200)));
+            scope.spawn(|| ended.send(map_on(2, vec![1, 2, 3], |&item| item, |item| item * 2)));
+            let short = result.recv_timeout(Duration::from_secs(10));
+            drop(closed);
+            assert_eq!(short, Ok(vec![2, 4, 6]));
+        });
+    }
 }

@@ -16,7 +16,7 @@ use rumortrace_core::cascade::Cascade;
 use rumortrace_core::record::Basis;
 
 /// After a cascade of more nodes than this, a thread gives back the room that it took.
-const MOST_KEPT: usize = 20_000;
+const MOST_KEPT: usize = 5000;
 
 /// What has been worked out from a cascade's texts. It stays true while the cascade grows.
 #[derive(Default)]
