@@ -75,15 +75,17 @@ def test_in_mid_ranking(posts, delay):
         assert interrupt(process) == (130, b"")
 
 
-def test_in_mid_ranking_from_python():
-    script = """
+@pytest.mark.parametrize("call", ["model.batch(cascades)", "locator.locate(cascades)"])
+def test_in_mid_ranking_from_python(call):
+    script = f"""
 import signal, rumortrace as rt
 from rumortrace import models
 model, cascades = models.load(), rt.simulate(3000, 60, "si").view("blind")
 import rumortrace.models.batch
+(locator := rt.Locator(threads=1)).locate(cascades[:1])
 signal.signal(signal.SIGALRM, signal.default_int_handler)
 signal.setitimer(signal.ITIMER_REAL, 0.02)
-try: model.batch(cascades)
+try: {call}
 except KeyboardInterrupt: raise SystemExit(7)
 """
     with running("-c", script) as process:

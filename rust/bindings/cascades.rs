@@ -2,11 +2,12 @@
 
 use std::sync::Arc;
 
-use numpy::{IntoPyArray, PyArray1, PyArray2, PyArrayMethods, PyReadonlyArray2};
+use numpy::{PyArray1, PyArray2, PyReadonlyArray2};
 use pyo3::exceptions::PyIndexError;
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyIterator, PyList, PySlice, PyType};
 
+use super::arrays::{flat, matrix};
 use super::cascade::PyCascade;
 use super::result::PyAnswer;
 use super::summary::{Account, Summary, counts};
@@ -191,13 +192,13 @@ impl Cascades {
             .collect())
     }
 
-    fn vectors<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyArray2<f32>>> {
+    fn vectors(&self, py: Python) -> PyResult<Py<PyArray2<f32>>> {
         let (values, width) = given::gather(&self.0).map_err(refused)?;
-        values.into_pyarray(py).reshape([total_size(&self.0), width])
+        matrix(py, values, [total_size(&self.0), width])
     }
 
-    fn baseline<'py>(&self, py: Python<'py>, name: &str) -> PyResult<Bound<'py, PyArray1<f64>>> {
-        Ok(self.map(py, baselines::named(name).map_err(refused)?).concat().into_pyarray(py))
+    fn baseline(&self, py: Python, name: &str) -> PyResult<Py<PyArray1<f64>>> {
+        Ok(flat(py, self.map(py, baselines::named(name).map_err(refused)?).concat()))
     }
 
     fn __iter__<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyIterator>> {

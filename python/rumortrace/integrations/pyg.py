@@ -175,9 +175,6 @@ class PygModel(Model):
     def forward(self, batch: Batch, noise: Noise = no_noise) -> Output:
         return Output(self._score(self.inputs(batch), batch.graph, noise is not no_noise))
 
-    def stored(self, name: str) -> np.ndarray:
-        return files.as_array(self.weights[name])
-
     def parameters(self) -> dict[str, Array]:
         return {name: values for name, values in self.module.named_parameters() if values.requires_grad}
 

@@ -186,7 +186,7 @@ class Model:
         write(path, "model", asdict(self.config), {name: self.stored(name) for name in self.weights})
 
     def stored(self, name: str) -> np.ndarray:
-        return as_array(self.weights[name]).astype("float32")
+        return as_array(self.weights[name])
 
 
 def torch_device(name: str) -> Any:

@@ -30,9 +30,7 @@ class Gate:
         """Which results go on to the LLM."""
         if self.budget is None:
             return [index for index, result in enumerate(results) if result.uncertain]
-        ranked = [
-            index for index, result in enumerate(results) if result.basis == "inferred" and len(result.candidates) > 1
-        ]
+        ranked = [index for index, result in enumerate(results) if len(result.candidates) > 1]
         ranked.sort(key=lambda index: urgency(results[index]), reverse=True)
         return sorted(ranked[: round(self.budget * len(results))])
 

@@ -110,7 +110,7 @@ impl Job<'_> {
         match layout {
             _ if self.is_cancelled() => return Ok(()),
             Layout::Companion => return Ok(()),
-            Layout::Unknown if !self.named && inner.is_none() => return sink.skip(),
+            Layout::Unknown if !self.named && layout::is_passed_over(self.path) => return sink.skip(),
             Layout::Foreign if is_plain_file => return sink.hand_over(None),
             _ => {}
         }

@@ -6,12 +6,11 @@ use rumortrace_core::graph::Csr;
 use rumortrace_core::time::SECOND;
 
 pub fn describe(nodes: &[Node], graph: &Csr, rows: &mut Rows) {
-    let times = || nodes.iter().filter_map(|node| node.time).map(|time| time.at);
-    let Some(first) = times().min() else { return };
-    let timed = share(times().count(), nodes.len());
-    // A float cannot hold a time, but it can hold the time's place among the others.
-    let mut sorted: Vec<_> = times().collect();
+    let mut sorted: Vec<_> = nodes.iter().filter_map(|node| node.time).map(|time| time.at).collect();
     sorted.sort_unstable();
+    let Some(&first) = sorted.first() else { return };
+    let timed = share(sorted.len(), nodes.len());
+    // A float cannot hold a time, but it can hold the time's place among the others.
     let earlier = |at: i64| sorted.partition_point(|&other| other < at) as f32;
     let earliness = nodes.iter().map(|node| node.time.map_or(f32::NAN, |time| -earlier(time.at)));
     rows.compare(earliness, Some(F::TimeStanding), Some(F::TimeOrder));

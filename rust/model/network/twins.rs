@@ -40,12 +40,14 @@ impl Twins {
     /// `None` unless an eighth of the nodes are saved. `features` gets the rows of those that are left.
     pub fn of(evidence: Evidence, features: &mut Aligned) -> Option<Self> {
         let size = evidence.size();
+        if size < FEWEST_NODES {
+            return None;
+        }
         let may_have_twin = |node: usize| {
             let row = evidence.row(node);
             evidence.graph.degree(node) < 2 && (row[F::HasText as usize] == 0.0 || row[F::Copies as usize] > 0.0)
         };
-        let most =
-            if size < FEWEST_NODES { return None } else { (0..size).filter(|&node| may_have_twin(node)).count() };
+        let most = (0..size).filter(|&node| may_have_twin(node)).count();
         if most < size / 8 {
             return None;
         }
